@@ -1,0 +1,26 @@
+"""Does this claim follow from this photo, this sentence, or both?
+
+>>> judge = groundnli.load_judge()
+>>> judge.check("An animal runs.", premise="A beagle races over a lawn.").label
+'entailment'
+"""
+
+from groundnli.core.errors import GroundnliError
+from groundnli.core.examples import Example
+from groundnli.core.judges import Judge
+from groundnli.core.labels import LABELS
+from groundnli.core.verdicts import Verdict
+from groundnli.data.examples import read_examples
+from groundnli.workflows.loading import load_judge
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "LABELS",
+    "Example",
+    "GroundnliError",
+    "Judge",
+    "Verdict",
+    "load_judge",
+    "read_examples",
+]

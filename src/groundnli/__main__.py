@@ -1,0 +1,3 @@
+from groundnli.cli.main import main
+
+main()

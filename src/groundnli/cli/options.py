@@ -1,0 +1,119 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, TyperException
+
+from groundnli.core.examples import Use as Sources
+from groundnli.data.examples import FIELDS, ExampleFile
+
+_ROWS, _JUDGE = "Rows", "Judge"
+
+
+class UsageError(TyperException):
+    exit_code = 2
+
+
+Data = Annotated[
+    Path, Option("--data", metavar="FILE", help="Labelled rows: CSV, TSV, JSON Lines or JSON.")
+]
+Images = Annotated[
+    Path | None,
+    Option(
+        "--images",
+        metavar="DIR",
+        help="The folder of photos. By default, the table's own.",
+        rich_help_panel=_ROWS,
+    ),
+]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="FIELD=NAME",
+        help=f"Name the column of a field: {', '.join(FIELDS)}.",
+        rich_help_panel=_ROWS,
+    ),
+]
+Limit = Annotated[
+    int | None,
+    Option(
+        "--limit", min=1, metavar="N", help="Only the first N usable rows.", rich_help_panel=_ROWS
+    ),
+]
+RequireImage = Annotated[
+    bool, Option("--require-image", help="Only rows whose photo is there.", rich_help_panel=_ROWS)
+]
+Subset = Annotated[
+    Path | None,
+    Option("--subset", metavar="IDS", help="Only the ids in this file.", rich_help_panel=_ROWS),
+]
+JudgeName = Annotated[
+    str, Option("--judge", metavar="NAME", help="The judge to use.", rich_help_panel=_JUDGE)
+]
+Use = Annotated[
+    Sources | None,
+    Option(
+        "--use",
+        help="Judge by just these sources. By default, by all that a row has.",
+        rich_help_panel=_JUDGE,
+    ),
+]
+Calibration = Annotated[
+    Path | None,
+    Option(
+        "--calibration",
+        metavar="FILE",
+        help="A file that `groundnli calibrate` wrote.",
+        rich_help_panel=_JUDGE,
+    ),
+]
+VisionModel = Annotated[
+    str | None,
+    Option(
+        "--vision-model",
+        metavar="NAME",
+        help="Another SmolVLM model: a Hugging Face name or a folder.",
+        rich_help_panel=_JUDGE,
+    ),
+]
+TextModel = Annotated[
+    str | None,
+    Option(
+        "--text-model",
+        metavar="NAME",
+        help="Another NLI model: a Hugging Face name or a folder.",
+        rich_help_panel=_JUDGE,
+    ),
+]
+Device = Annotated[
+    str | None,
+    Option(
+        "--device",
+        metavar="DEVICE",
+        help="cpu, cuda, cuda:1 or mps. By default, the fastest there is.",
+        rich_help_panel=_JUDGE,
+    ),
+]
+Seed = Annotated[int, Option("--seed", min=0, metavar="N", help="Seeds every random choice.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Force = Annotated[bool, Option("--force", help="Replace an existing output.")]
+
+
+def assignments(option: str, values: list[str] | None) -> dict[str, str]:
+    """Repeated `--option KEY=VALUE`, as a mapping."""
+    pairs = {}
+    for text in values or []:
+        key, equals, value = text.partition("=")
+        if not (key.strip() and equals):
+            raise UsageError(f'{option} "{text}" needs an equals sign between a name and a value.')
+        pairs[key.strip()] = value
+    return pairs
+
+
+def example_file(path: Path, images: Path | None, columns: list[str] | None) -> ExampleFile:
+    chosen = {field.lower(): name for field, name in assignments("--column", columns).items()}
+    for field in chosen.keys() - FIELDS.keys():
+        raise UsageError(f'--column: "{field}" is not one of {", ".join(FIELDS)}.')
+    return ExampleFile(path, images, chosen)

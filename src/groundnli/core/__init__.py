@@ -1,0 +1,1 @@
+"""The contract that every other layer shares: examples, verdicts, judges and errors."""

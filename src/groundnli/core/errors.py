@@ -1,0 +1,21 @@
+"""The errors that a user can cause. Each message is one line: where, what, and what to do."""
+
+from pydantic import ValidationError
+
+
+class GroundnliError(Exception):
+    """Bad input, as opposed to a bug. The command line prints it with no traceback."""
+
+
+class PhotoError(GroundnliError):
+    """A photo is missing, unreadable or past a limit."""
+
+
+def first_line(error: BaseException) -> str:
+    """The gist of a library's error, short enough to quote in one of ours."""
+    if isinstance(error, ValidationError):
+        problem = error.errors()[0]
+        where = ".".join(str(part) for part in problem["loc"])
+        message = problem["msg"].removeprefix("Value error, ")
+        return f"{where}: {message}" if where else message
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -1,0 +1,70 @@
+"""A claim, and the sources that it is judged against."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from os import PathLike, fspath
+from typing import Any, Literal
+
+from PIL.Image import Image
+
+from groundnli.core.labels import Gold
+
+Photo = str | PathLike[str] | bytes | Image
+Source = Literal["image", "premise"]
+Use = Literal["image", "premise", "both"]
+
+BOTH: frozenset[Source] = frozenset({"image", "premise"})
+SOURCE_NAMES: dict[Source, str] = {"image": "photo", "premise": "premise"}
+
+
+def sources_of(use: Use) -> frozenset[Source]:
+    return BOTH if use == "both" else frozenset({use})
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A claim with an optional premise, photo and gold label.
+
+    >>> Example("A dog runs.", image="dog.jpg", label="entailment")
+    """
+
+    claim: str
+    premise: str | None = field(default=None, kw_only=True)
+    image: Photo | None = field(default=None, kw_only=True)
+    label: Gold | None = field(default=None, kw_only=True)
+    id: str | None = field(default=None, kw_only=True)
+    caption_id: str | None = field(default=None, kw_only=True)
+    group: str | None = field(default=None, kw_only=True)
+    extra: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
+
+    image_name: str | None = field(default=None, kw_only=True)
+    """The photo as its table names it, without the folder of photos."""
+    origin: str | None = field(default=None, kw_only=True)
+    """Where it was read, for messages: `claims.csv, row 41`."""
+    problem: str | None = field(default=None, kw_only=True)
+    """Why its row could not be read. Such an example gets an error, never a verdict."""
+
+    @property
+    def sources(self) -> frozenset[Source]:
+        present: dict[Source, bool] = {
+            "image": self.image is not None,
+            "premise": bool(self.premise and self.premise.strip()),
+        }
+        return frozenset(source for source in present if present[source])
+
+    @property
+    def photo_name(self) -> str | None:
+        """What to call the photo in output. One that is held in memory has no name."""
+        if self.image_name is None and isinstance(self.image, str | PathLike):
+            return fspath(self.image)
+        return self.image_name
+
+    @property
+    def photo_key(self) -> Hashable:
+        """Equal for examples that name or hold the same photo. Reads no file."""
+        if isinstance(self.image, str | PathLike):
+            return fspath(self.image)
+        return self.image if isinstance(self.image, bytes | None) else id(self.image)
+
+    def locate(self, message: str) -> str:
+        return f"{self.origin}: {message}" if self.origin else message

@@ -1,0 +1,29 @@
+"""Choosing a device, and the precision that is fast on it."""
+
+import torch
+
+from groundnli.core.errors import GroundnliError, first_line
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    if name is None or name == "auto":
+        if torch.cuda.is_available():
+            return torch.device("cuda")
+        return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = first_line(error).partition(". ")[0]
+        raise GroundnliError(f"--device {name} cannot be used here: {reason}.") from None
+
+
+def choose_precision(device: torch.device) -> torch.dtype:
+    """Sixteen bits where the hardware computes in them. Emulated, they are far slower."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    if device.type == "mps":
+        return torch.float16
+    capabilities = torch.cpu.get_capabilities()
+    native = bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+    return torch.bfloat16 if native else torch.float32

@@ -1,0 +1,99 @@
+"""The checks that stand before every judge, so that no judge repeats them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from more_itertools import chunked
+
+from groundnli.core.errors import GroundnliError
+from groundnli.core.examples import BOTH, SOURCE_NAMES, Example, Source, Use, sources_of
+from groundnli.core.judges import WINDOW, Judge
+from groundnli.core.labels import LABELS
+from groundnli.core.limits import MAX_TEXT_CHARACTERS
+from groundnli.core.verdicts import Verdict
+
+
+@dataclass(frozen=True)
+class Demands:
+    """What a judge asks of an example: the sources that it reads, and those that it needs."""
+
+    sources: frozenset[Source] = BOTH
+    needs: frozenset[Source] = frozenset()
+
+    def fault(self, example: Example) -> str | None:
+        """What is wrong with the example's row or text, if anything."""
+        if example.problem:
+            return example.problem
+        if not example.claim.strip():
+            return "the claim is empty"
+        texts = {"claim": example.claim}
+        if "premise" in self.sources:
+            texts["premise"] = example.premise or ""
+        for name, text in texts.items():
+            if len(text) > MAX_TEXT_CHARACTERS:
+                return (
+                    f"the {name} has {len(text):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}"
+                )
+        return None
+
+    def lack(self, example: Example) -> str | None:
+        """The source that the example would need and does not have, if any."""
+        present = example.sources & self.sources
+        if self.sources == BOTH and not present:
+            return "there is neither a photo nor a premise to check the claim against"
+        missing = (self.needs if present else self.sources) - present
+        if missing:
+            return f"there is no {SOURCE_NAMES[min(missing)]} to check the claim against"
+        return None
+
+    def shown(self, example: Example) -> Example:
+        """The example without the sources that are not read."""
+        visible = example.sources & self.sources
+        return replace(
+            example,
+            premise=example.premise if "premise" in visible else None,
+            image=example.image if "image" in visible else None,
+        )
+
+
+class ScreenedJudge(Judge):
+    """Shows a judge only sound examples, and only the sources that `use` allows."""
+
+    def __init__(self, judge: Judge, use: Use | None = None, name: str = "The judge") -> None:
+        self.judge, self.name = judge, name
+        self.sources, self.needs = frozenset(judge.sources), frozenset(judge.needs)
+        if use is not None:
+            allowed = sources_of(use)
+            withheld = (self.needs if self.sources & allowed else self.sources) - allowed
+            if withheld:
+                raise GroundnliError(
+                    f"{name} needs a {SOURCE_NAMES[min(withheld)]}, which --use {use} withholds."
+                )
+            # Asking for a source by name means that the other may not stand in for it.
+            self.sources = self.needs = self.sources & allowed
+
+    @cached_property
+    def signature(self) -> str:
+        return f"{self.judge.signature}|sources:{'+'.join(sorted(self.sources)) or 'none'}"
+
+    def check_many(self, examples: Iterable[Example]) -> Iterator[Verdict]:
+        demands = Demands(self.sources, self.needs)
+        for window in chunked(examples, WINDOW):
+            errors = [demands.fault(example) or demands.lack(example) for example in window]
+            shown = [demands.shown(e) for e, error in zip(window, errors, strict=True) if not error]
+            verdicts = iter(self.judge.check_many(shown) if shown else ())
+            for example, error in zip(window, errors, strict=True):
+                if error:
+                    yield Verdict(example, error=error)
+                else:
+                    yield replace(self._sound(next(verdicts, None)), example=example)
+
+    def _sound(self, verdict: object) -> Verdict:
+        if not isinstance(verdict, Verdict):
+            raise GroundnliError(f"{self.name} must yield one Verdict for each example.")
+        if verdict.error is None and verdict.label not in LABELS:
+            raise GroundnliError(
+                f'{self.name} gave the label "{verdict.label}", not one of {", ".join(LABELS)}.'
+            )
+        return verdict

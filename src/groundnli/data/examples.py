@@ -1,0 +1,112 @@
+"""Reading examples from a table."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+
+from groundnli.core.errors import GroundnliError
+from groundnli.core.examples import Example
+from groundnli.core.labels import Gold, parse_gold
+from groundnli.data.tables import FieldRow, column_key, read_fields
+
+FIELDS = {
+    "claim": ("claim", "hypothesis", "sentence2", "caption", "text", "comment"),
+    "premise": ("premise", "sentence1"),
+    "image": (
+        *("image", "photo", "file_name", "image_name", "image_path"),
+        *("Flickr30K_ID", "Flikr30kID", "captionID"),
+    ),
+    "label": ("label", "gold_label"),
+    "id": ("id", "pair_id"),
+    "caption_id": ("caption_id",),
+    "group": ("group",),
+}
+
+
+@dataclass(frozen=True)
+class ExampleFile:
+    """A table of examples, and how to read it."""
+
+    path: Path
+    images: Path | None = None
+    """The folder of photos. By default they lie beside the table."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def photo_folder(self) -> Path:
+        return self.images or self.path.parent
+
+    def read(self, *, labelled: bool = False, required: Iterable[str] = ()) -> Iterator[Example]:
+        """Stream the examples. If `labelled`, a label that is not ours is an error."""
+        if self.images is not None and not self.images.is_dir():
+            raise GroundnliError(f"--images {self.images}: no such folder.")
+        required = ["claim", *(["label"] if labelled else []), *required]
+        rows = read_fields(self.path, FIELDS, required, self.columns)
+        return (self._example(row, labelled) for row in rows)
+
+    def _example(self, row: FieldRow, labelled: bool) -> Example:
+        image_name = _image_name(row)
+        # The label stays among the other columns, since in output `label` is the verdict.
+        shown = {row.columns.get(name) for name in ("id", "image", "premise", "claim")}
+        shown.discard(row.columns.get("caption_id"))
+        return Example(
+            row.text("claim") or "",
+            premise=row.text("premise"),
+            image=self._locate(image_name) if image_name else None,
+            image_name=image_name,
+            label=_gold(row, labelled),
+            id=row.text("id"),
+            caption_id=row.text("caption_id"),
+            group=row.text("group"),
+            extra={name: cell for name, cell in row.cells.items() if name not in shown},
+            origin=row.origin,
+            problem=row.problem or _nested_field(row),
+        )
+
+    def _locate(self, name: str) -> str | Path:
+        if "://" in name:
+            return name
+        return self.photo_folder / name.replace("\\", "/")
+
+
+def read_examples(
+    path: str | PathLike[str],
+    images: str | PathLike[str] | None = None,
+    columns: Mapping[str, str] | None = None,
+) -> Iterator[Example]:
+    """Stream the rows of a CSV, TSV, JSON Lines or JSON file.
+
+    >>> next(read_examples("claims.csv", images="photos", columns={"claim": "alt"})).image
+    PosixPath('photos/dog.jpg')
+    """
+    return ExampleFile(Path(path), None if images is None else Path(images), columns or {}).read()
+
+
+def _image_name(row: FieldRow) -> str | None:
+    name = row.text("image")
+    if name is None:
+        return None
+    column = column_key(row.columns["image"])
+    if column == "captionid":
+        # SNLI's captions from Visual Genome have no Flickr30k photo.
+        return None if name.startswith("vg_") else name.partition("#")[0]
+    if column in ("flickr30kid", "flikr30kid") and not Path(name).suffix:
+        return f"{name}.jpg"
+    return name
+
+
+def _gold(row: FieldRow, labelled: bool) -> Gold | None:
+    try:
+        return None if row.problem else parse_gold(row.text("label") or "")
+    except GroundnliError as error:
+        if labelled:
+            raise GroundnliError(f"{row.origin}: {error}") from None
+        return None
+
+
+def _nested_field(row: FieldRow) -> str | None:
+    for name in ("claim", "premise", "image"):
+        if name in row.columns and isinstance(row.cells[row.columns[name]], list | dict):
+            return f'"{row.columns[name]}" holds a list or an object, not text'
+    return None

@@ -1,0 +1,80 @@
+"""Writing records as JSON Lines, JSON, CSV or TSV."""
+
+import csv
+import gzip
+import json
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, TextIO
+
+from groundnli.core.errors import GroundnliError
+from groundnli.core.files import replacing
+from groundnli.data.rows import table_format
+
+Records = Iterable[Mapping[str, Any]]
+
+_FORMATS = (".jsonl", ".json", ".csv", ".tsv")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def check_format(path: Path) -> None:
+    if table_format(path) not in _FORMATS:
+        raise GroundnliError(f"{path}: the name must end in one of {', '.join(_FORMATS)}.")
+
+
+def json_line(record: Mapping[str, Any]) -> str:
+    """In ASCII, so that no text can act on a terminal or pass for a line break."""
+    return json.dumps(record)
+
+
+def write_records(path: Path, records: Callable[[], Records]) -> None:
+    """Write in the format that the name tells. A table reads `records()` twice, to learn its
+    columns first, and spells nested keys with dots."""
+    extension = table_format(path)
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    with (
+        replacing(path) as draft,
+        opener(draft, "wt", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        if extension == ".jsonl":
+            file.writelines(f"{json_line(record)}\n" for record in records())
+        elif extension == ".json":
+            file.write("[")
+            for place, record in enumerate(records()):
+                file.write(f"{',' if place else ''}\n{json_line(record)}")
+            file.write("\n]\n")
+        else:
+            _write_table(file, records, "," if extension == ".csv" else "\t")
+
+
+def _write_table(file: TextIO, records: Callable[[], Records], delimiter: str) -> None:
+    names = dict.fromkeys(name for record in records() for name in _flat(record))
+    # The row's own columns go last, wherever they first turned up.
+    columns = sorted(names, key=lambda name: name.startswith("extra."))
+    writer = csv.writer(file, delimiter=delimiter)
+    writer.writerow(map(_cell, columns))
+    for record in map(_flat, records()):
+        writer.writerow(_cell(record.get(column)) for column in columns)
+
+
+def _flat(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for name, value in record.items():
+        if isinstance(value, Mapping):
+            flat.update(_flat(value, f"{prefix}{name}."))
+        else:
+            flat[f"{prefix}{name}"] = value
+    return flat
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str) and value.startswith(_FORMULA_STARTS) and not _is_harmless(value):
+        return f"'{value}"
+    return value
+
+
+def _is_harmless(text: str) -> bool:
+    """A negative number or a lone dash, which no spreadsheet runs."""
+    return text == "-" or (text[0] == "-" and text[1:].replace(".", "", 1).isdigit())

@@ -1,0 +1,1 @@
+"""Metrics. Judges are known here only by their protocol."""

@@ -1,0 +1,1 @@
+"""The default judge: a photo scorer, a text scorer and their calibration."""

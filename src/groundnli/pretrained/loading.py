@@ -1,0 +1,47 @@
+"""Loading Hugging Face models: safetensors only, no remote code, one line when it fails."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers.utils import logging as transformers_logging
+
+from groundnli.core.errors import GroundnliError, first_line
+from groundnli.core.hardware import choose_precision
+from groundnli.core.hub import model_folder
+
+
+@contextmanager
+def opening_model(name: str) -> Iterator[Path]:
+    """Yield the model's folder. What the library says while it reads there is kept short."""
+    folder = model_folder(name)
+    verbosity = transformers_logging.get_verbosity()
+    transformers_logging.set_verbosity_error()
+    hook = transformers_logging.set_tqdm_hook(
+        lambda bar, args, kwargs: bar(*args, **{**kwargs, "disable": True})
+    )
+    try:
+        yield folder
+    except GroundnliError:
+        raise
+    except Exception as error:  # Each file of a model has a parser with errors of its own.
+        raise GroundnliError(f"The model {name} cannot be loaded: {first_line(error)}") from None
+    finally:
+        transformers_logging.set_verbosity(verbosity)
+        transformers_logging.set_tqdm_hook(hook)
+
+
+def load_weights(auto_class: Any, folder: Path, device: torch.device) -> Any:
+    model, report = auto_class.from_pretrained(
+        folder,
+        dtype=choose_precision(device),
+        use_safetensors=True,
+        trust_remote_code=False,
+        output_loading_info=True,
+    )
+    if report["missing_keys"]:
+        # The library would fill them with random numbers.
+        raise ValueError(f"it has no weights for {min(report['missing_keys'])}")
+    return model.to(device).eval()

@@ -1,0 +1,106 @@
+"""Checking typed claims, or every row of a file."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
+from typing import Literal
+
+from groundnli.core.errors import GroundnliError
+from groundnli.core.examples import Example
+from groundnli.core.files import prepare_output
+from groundnli.core.judges import Judge
+from groundnli.data.writing import check_format, write_records
+from groundnli.vision.photos import photo_problem
+from groundnli.workflows.datasets import Dataset
+from groundnli.workflows.jobs import Destination, open_job, run_job
+from groundnli.workflows.journal import Record
+
+FailOn = Literal["contradiction", "unsupported"]
+
+
+@dataclass(frozen=True)
+class Gate:
+    fail_on: FailOn | None = None
+    threshold: float | None = None
+
+    def matches(self, record: Record) -> bool:
+        if self.fail_on is None or "error" in record:
+            return False
+        if "sentences" in record:
+            return any(map(self.matches, record["sentences"]))
+        if self.fail_on == "contradiction":
+            return bool(record["label"] == "contradiction")
+        if self.threshold is None:
+            return bool(record["label"] != "entailment")
+        if "probabilities" not in record:
+            raise GroundnliError("--threshold needs probabilities, and this judge gives none.")
+        return bool(record["probabilities"]["entailment"] < self.threshold)
+
+
+@dataclass
+class Tally:
+    """What the closing summary and the exit status are made from."""
+
+    gate: Gate
+    labels: Counter[str] = field(default_factory=Counter)
+    errors: int = 0
+    first_error: str | None = None
+    matched: int = 0
+
+    def count(self, results: Iterable[tuple[str | None, Record]]) -> Iterator[Record]:
+        for origin, record in results:
+            if "error" in record:
+                self.errors += 1
+                where = f"{origin}: " if origin else ""
+                self.first_error = self.first_error or where + record["error"]
+            else:
+                self.labels[record["label"]] += 1
+                self.matched += self.gate.matches(record)
+            yield record
+
+
+def check_claims(
+    judge: Judge, examples: Sequence[Example], destination: Destination
+) -> list[tuple[str | None, Record]]:
+    """Claims that were typed, not read from a file."""
+    if destination.path:
+        check_format(destination.path)
+        prepare_output(destination.path, overwrite=destination.force)
+    records = [verdict.to_dict() for verdict in judge.check_many(examples)]
+    if destination.path:
+        write_records(destination.path, lambda: records)
+    numbered = len({record.get("error") for record in records}) > 1
+    return [(f"claim {n}" if numbered else None, record) for n, record in enumerate(records, 1)]
+
+
+def check_file(
+    judge: Judge, data: Dataset, destination: Destination
+) -> Iterator[tuple[str, Record]]:
+    """Each row's origin and verdict, in input order. The output is written after the last."""
+    if destination.path:
+        check_format(destination.path)
+        if destination.path.resolve() == data.file.path.resolve():
+            raise GroundnliError(f"--output {destination.path} is the input. Name another file.")
+    examples = data.file.read(required=data.required_fields(judge.needs))
+    if data.require_image:
+        examples = _with_photos(examples)
+    reads_photos = "image" in judge.sources
+    signatures = {"input": data.signature, "judge": judge.signature}
+    if reads_photos:
+        signatures["folder of photos"] = str(data.file.photo_folder.resolve())
+    with open_job(
+        destination, signatures, islice(examples, data.limit), by_photo=reads_photos
+    ) as journal:
+        data.refuse_if_empty(journal.progress()[1])
+        yield from run_job(
+            journal, lambda rows: (v.to_dict() for v in judge.check_many(rows)), "Checking"
+        )
+        if destination.path:
+            write_records(destination.path, journal.results)
+
+
+def _with_photos(examples: Iterable[Example]) -> Iterator[Example]:
+    problem = lru_cache(maxsize=4096)(photo_problem)
+    return (example for example in examples if example.image and not problem(example.image))

@@ -1,0 +1,68 @@
+"""The labelled rows that a command works on."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from groundnli.core.errors import GroundnliError
+from groundnli.core.examples import Example, Source
+from groundnli.core.files import file_hash
+from groundnli.core.screening import Demands
+from groundnli.data.examples import ExampleFile
+from groundnli.data.selection import Skipped, read_ids, select
+from groundnli.vision.photos import photo_problem
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    file: ExampleFile
+    subset: Path | None = None
+    require_image: bool = False
+    limit: int | None = None
+
+    def usable(self, demands: Demands) -> tuple[list[Example], Skipped]:
+        """The rows that have a gold label and what is demanded. It is an error if none has."""
+        examples = self.file.read(labelled=True, required=self.required_fields(demands.needs))
+        if self.subset:
+            examples = iter(self._within(self.subset, list(examples)))
+        usable, skipped = select(
+            examples, demands, photo_problem, require_image=self.require_image, limit=self.limit
+        )
+        self.refuse_if_empty(len(usable), skipped)
+        return usable, skipped
+
+    def required_fields(self, needs: Iterable[Source]) -> list[str]:
+        asked = {"image": self.require_image, "id": self.subset is not None}
+        return sorted({*needs, *(name for name in asked if asked[name])})
+
+    def refuse_if_empty(self, rows: int, skipped: Skipped | None = None) -> None:
+        if rows:
+            return
+        lines = [f"{self.file.path} has no usable row.", *(skipped.lines() if skipped else [])]
+        if self.require_image or (skipped and "no_photo" in skipped.counts):
+            lines.append("Name the folder of photos with --images.")
+        raise GroundnliError(" ".join(lines))
+
+    @property
+    def signature(self) -> str:
+        parts = [f"data:{file_hash(self.file.path)}"]
+        parts += [f"{field}={name}" for field, name in sorted(self.file.columns.items())]
+        if self.subset:
+            parts.append(f"subset:{file_hash(self.subset)}")
+        if self.require_image:
+            parts.append("require-image")
+        if self.limit:
+            parts.append(f"limit:{self.limit}")
+        return "|".join(parts)
+
+    def _within(self, subset: Path, examples: list[Example]) -> list[Example]:
+        ids = read_ids(subset)
+        kept = [example for example in examples if example.id in ids]
+        if not kept:
+            raise GroundnliError(f"--subset {subset}: none of its ids is in {self.file.path}.")
+        if absent := len(ids - {example.id for example in kept}):
+            log.warning("%s of the ids in %s are not in %s.", f"{absent:,}", subset, self.file.path)
+        return kept

@@ -1,0 +1,63 @@
+"""Loading a judge by name."""
+
+from dataclasses import dataclass
+from os import PathLike, fspath
+from pathlib import Path
+from typing import get_args
+
+from groundnli.core.errors import GroundnliError
+from groundnli.core.examples import Use
+from groundnli.core.judges import Judge
+from groundnli.core.screening import ScreenedJudge
+
+DEFAULT_JUDGE = "default"
+
+
+@dataclass(frozen=True)
+class JudgeSpec:
+    """A name and settings: all that another process needs to build the same judge."""
+
+    name: str = DEFAULT_JUDGE
+    use: Use | None = None
+    calibration: Path | None = None
+    vision_model: str | None = None
+    text_model: str | None = None
+    device: str | None = None
+
+    def load(self) -> ScreenedJudge:
+        if self.use is not None and self.use not in get_args(Use):
+            raise GroundnliError(f'use="{self.use}" is not one of {", ".join(get_args(Use))}.')
+        return ScreenedJudge(self._unscreened(), self.use, self.name)
+
+    def _unscreened(self) -> Judge:
+        if self.name == DEFAULT_JUDGE:
+            from groundnli.pretrained.judge import PretrainedJudge
+            from groundnli.pretrained.scoring import Scoring
+
+            scoring = Scoring(self.vision_model, self.text_model, self.device)
+            return PretrainedJudge(scoring, self.calibration)
+        raise GroundnliError(f'There is no judge "{self.name}". Name "{DEFAULT_JUDGE}".')
+
+
+def load_judge(
+    name: str | PathLike[str] = DEFAULT_JUDGE,
+    *,
+    use: Use | None = None,
+    calibration: str | PathLike[str] | None = None,
+    vision_model: str | PathLike[str] | None = None,
+    text_model: str | PathLike[str] | None = None,
+    device: str | None = None,
+) -> Judge:
+    """The pretrained judge. Each of its models loads when a claim first needs it.
+
+    >>> load_judge(use="image").check("A dog runs.", image="dog.jpg").probabilities
+    {'entailment': 0.71, 'neutral': 0.24, 'contradiction': 0.05}
+    """
+    return JudgeSpec(
+        fspath(name),
+        use,
+        None if calibration is None else Path(calibration),
+        None if vision_model is None else fspath(vision_model),
+        None if text_model is None else fspath(text_model),
+        device,
+    ).load()

@@ -1,0 +1,85 @@
+import json
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+from helpers import WordJudge
+from hypothesis import settings
+from PIL import Image
+
+from groundnli.cli.main import run
+from groundnli.workflows.loading import JudgeSpec
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    def fails_with(self, *words, status=1):
+        """True for one line on standard error that holds all of `words`."""
+        assert (self.status, len(self.err.splitlines())) == (status, 1), self.err
+        return all(word in self.err for word in words)
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs a command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GROUNDNLI_CACHE", str(tmp_path / "cache"))
+
+    def call(*arguments):
+        capsys.readouterr()
+        status = run([str(argument) for argument in arguments])
+        return Outcome(status, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture
+def word_judge(monkeypatch):
+    """Puts a judge that needs no model in the default one's place."""
+    judge = WordJudge()
+    monkeypatch.setattr(JudgeSpec, "_unscreened", lambda spec: judge)
+    return judge
+
+
+@pytest.fixture
+def photos(tmp_path):
+    folder = tmp_path / "photos"
+    folder.mkdir()
+    for colour in ("red", "green", "blue"):
+        Image.new("RGB", (8, 8), colour).save(folder / f"{colour}.png")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def pagoda():
+    return Path(str(files("sklearn.datasets.images") / "china.jpg"))
+
+
+@pytest.fixture(scope="session")
+def flower():
+    return Path(str(files("sklearn.datasets.images") / "flower.jpg"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the development data in ../shared/data")
+    return SHARED

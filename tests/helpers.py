@@ -1,0 +1,52 @@
+from pathlib import Path
+
+from groundnli import LABELS, Judge, Verdict
+from groundnli.core.errors import PhotoError
+from groundnli.vision.photos import open_photo
+
+COLOURS = ("red", "green", "blue")
+
+
+def leaning(label, probability=0.8):
+    return {name: probability if name == label else (1 - probability) / 2 for name in LABELS}
+
+
+def write(path, *lines):
+    Path(path).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    return Path(path)
+
+
+def colour_of(photo):
+    pixel = open_photo(photo).getpixel((0, 0))
+    return COLOURS[pixel.index(max(pixel))]
+
+
+class WordJudge(Judge):
+    """A claim follows if it names the colour that the photo has, or else that the premise names."""
+
+    signature = "words"
+
+    def __init__(self):
+        self.seen = []
+        self.interrupt_after = None
+
+    def check_many(self, examples):
+        for example in examples:
+            if len(self.seen) == self.interrupt_after:
+                raise KeyboardInterrupt
+            self.seen.append(example)
+            try:
+                facts = {"image": colour_of(example.image)} if example.image else {}
+            except PhotoError as error:
+                yield Verdict(example, error=str(error))
+                continue
+            if example.premise:
+                facts["premise"] = example.premise
+            evidence = {source: self._weigh(example.claim, facts[source]) for source in facts}
+            yield Verdict.from_probabilities(example, next(iter(evidence.values())), evidence)
+
+    def _weigh(self, claim, fact):
+        named = [colour for colour in COLOURS if colour in claim]
+        if not named:
+            return leaning("neutral")
+        return leaning("entailment" if named[0] in fact else "contradiction")

@@ -1,0 +1,59 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from groundnli.core.errors import PhotoError
+from groundnli.vision import photos
+from groundnli.vision.photos import open_photo, photo_digest
+
+
+def encoded(picture, kind="PNG", **options):
+    buffer = io.BytesIO()
+    picture.save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def test_a_rotated_photo_is_set_upright(pagoda):
+    upright = open_photo(pagoda)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    on_its_side = upright.transpose(Image.Transpose.ROTATE_90)
+    assert open_photo(encoded(on_its_side, exif=exif)).tobytes() == upright.tobytes()
+
+
+@pytest.mark.parametrize(
+    ("picture", "pixel"),
+    [
+        (Image.new("RGBA", (1, 1), (9, 9, 9, 0)), (255, 255, 255)),
+        (Image.fromarray(np.full((2, 2), 128 * 257, np.uint16)), (128, 128, 128)),
+        (Image.new("L", (2, 2), 7), (7, 7, 7)),
+    ],
+)
+def test_every_mode_becomes_the_rgb_that_a_viewer_shows(picture, pixel):
+    mode = picture.mode
+    assert open_photo(encoded(picture)).getpixel((0, 0)) == pixel
+    assert open_photo(picture).getpixel((0, 0)) == pixel
+    assert picture.mode == mode
+
+
+def test_bad_photos_are_refused_by_name(tmp_path, pagoda, monkeypatch):
+    (tmp_path / "half.jpg").write_bytes(pagoda.read_bytes()[:50_000])
+    (tmp_path / "text.jpg").write_text("hello")
+    monkeypatch.setattr(photos, "MAX_PHOTO_PIXELS", 300_000)
+    Image.new("1", (600, 600)).save(tmp_path / "huge.png")
+    for photo, cause in {
+        tmp_path / "half.jpg": "damaged",
+        tmp_path / "text.jpg": "not a picture",
+        tmp_path / "none.jpg": "no such file",
+        tmp_path / "huge.png": "limit",
+        tmp_path: "directory",
+        "http://localhost/a.jpg": "URL",
+    }.items():
+        with pytest.raises(PhotoError, match=f"^{photo}: .*{cause}"):
+            open_photo(photo)
+
+
+def test_a_digest_follows_the_content(pagoda, flower):
+    assert photo_digest(pagoda) == photo_digest(pagoda.read_bytes()) != photo_digest(flower)
