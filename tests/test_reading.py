@@ -148,7 +148,7 @@ def test_another_caption_is_never_the_pairs_own(tmp_path):
         ("formats/snli.txt", 92, "485054073.jpg", True),
         ("formats/vsnli.tsv", 60, "2832076014.jpg", True),
         ("formats/snli_ve.jsonl", 89, "485054073.jpg", True),
-        ("formats/snli_ve_2018.jsonl", 4, "555378351.jpg", True),
+        ("formats/snli_ve_2018.jsonl", 5, "555378351.jpg", True),
         ("formats/esnlive.csv", 60, "2735558076.jpg", False),
         ("formats/flickr30k_results.csv", 50, "1000268201.jpg", False),
         ("formats/flickr30k.token", 50, "1000268201.jpg", False),

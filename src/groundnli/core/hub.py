@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
+from huggingface_hub import model_info, snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError
 
 from groundnli.core.errors import GroundnliError, first_line
@@ -46,6 +46,7 @@ def _download(name: str) -> Path:
             cached = Path(str(snapshot(local_files_only=True)))
             if any(cached.glob("*.safetensors")):
                 return cached
+        model_info(name, revision="main")  # No download is announced that cannot start.
         log.info("Downloading %s. It is kept for next time.", name)
         return Path(str(snapshot()))
     except Exception as error:  # The hub passes on the errors of whichever HTTP client it uses.
