@@ -8,17 +8,20 @@ from typing import Annotated
 from typer import Exit, Option, Typer, TyperException
 
 from groundnli import __version__
+from groundnli.cli import data
 from groundnli.cli.calibrate import calibrate
 from groundnli.cli.check import check
 from groundnli.cli.evaluate import evaluate
 from groundnli.cli.terminal import LineHandler, say
+from groundnli.cli.train import train
 from groundnli.core.errors import GroundnliError
 
 app = Typer(
     pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (check, evaluate, calibrate):
+for command in (check, evaluate, calibrate, train):
     app.command()(command)
+app.add_typer(data.app, name="data")
 
 
 def _print_version(asked: bool) -> None:

@@ -50,7 +50,7 @@ Subset = Annotated[
     Option("--subset", metavar="IDS", help="Only the ids in this file.", rich_help_panel=_ROWS),
 ]
 JudgeName = Annotated[
-    str, Option("--judge", metavar="NAME", help="The judge to use.", rich_help_panel=_JUDGE)
+    str, Option("--judge", metavar="NAME|RUN", help="A trained run's folder, or the default.", rich_help_panel=_JUDGE)
 ]
 Use = Annotated[
     Sources | None,
@@ -95,6 +95,14 @@ Device = Annotated[
         help="cpu, cuda, cuda:1 or mps. By default, the fastest there is.",
         rich_help_panel=_JUDGE,
     ),
+]
+TrainFile = Annotated[Path, Option("--train", metavar="FILE", help="The pairs to train on.")]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a recipe's setting.")
+]
+Store = Annotated[
+    Path | None,
+    Option("--store", metavar="DIR", help="Where photo features are kept. By default, the cache."),
 ]
 Seed = Annotated[int, Option("--seed", min=0, metavar="N", help="Seeds every random choice.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

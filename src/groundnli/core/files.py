@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from groundnli.core.errors import GroundnliError
 
 
@@ -53,3 +55,8 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, content: object) -> None:
     write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+
+
+def cache_folder() -> Path:
+    """Where data that can be made again is kept."""
+    return Path(os.environ.get("GROUNDNLI_CACHE") or user_cache_path("groundnli"))

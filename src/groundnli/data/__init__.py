@@ -1,1 +1,1 @@
-"""Reading and writing tables of examples."""
+"""Tables of examples, the corpus and its splits, tokens and vocabulary."""

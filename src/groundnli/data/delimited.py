@@ -11,7 +11,7 @@ from pathlib import Path
 from more_itertools import peekable
 
 from groundnli.core.limits import MAX_ROW_CHARACTERS
-from groundnli.data.rows import Row, read_lines
+from groundnli.data.rows import FORMULA_STARTS, Row, read_lines
 
 _DELIMITERS = "\t,;|"
 _LINES_SEARCHED_FOR_HEADER = 30
@@ -50,6 +50,7 @@ def read_delimited(path: Path, is_known: Callable[[str], bool]) -> Iterator[Row]
         if cells is None:
             yield Row(number, {}, "a quotation mark is not closed, or not doubled inside a cell")
         elif any(cell.strip() for cell in cells):
+            cells = [c[1:] if c[:1] == "'" and c[1:2] in FORMULA_STARTS else c for c in cells]
             problem = None
             if any(cell.strip() for cell in cells[width:]):
                 problem = f"the row has {len(cells)} cells, and the header names {width}"

@@ -11,6 +11,9 @@ from zlib import error as ZlibError
 from groundnli.core.errors import GroundnliError, first_line
 from groundnli.core.limits import MAX_ROW_CHARACTERS
 
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+"""A spreadsheet would run such a cell, so it is written after an apostrophe, and read without."""
+
 
 @dataclass(frozen=True, slots=True)
 class Row:

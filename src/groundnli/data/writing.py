@@ -3,18 +3,22 @@
 import csv
 import gzip
 import json
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
 from groundnli.core.errors import GroundnliError
-from groundnli.core.files import replacing
-from groundnli.data.rows import table_format
+from groundnli.core.examples import Example
+from groundnli.core.files import replacing, write_text
+from groundnli.core.labels import gold_name
+from groundnli.data.examples import FIELDS
+from groundnli.data.rows import FORMULA_STARTS, table_format
+from groundnli.data.tables import column_key
 
 Records = Iterable[Mapping[str, Any]]
 
 _FORMATS = (".jsonl", ".json", ".csv", ".tsv")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def check_format(path: Path) -> None:
@@ -47,6 +51,35 @@ def write_records(path: Path, records: Callable[[], Records]) -> None:
             _write_table(file, records, "," if extension == ".csv" else "\t")
 
 
+def write_examples(path: Path, examples: Sequence[Example]) -> None:
+    """A table that `read_examples` gives back. A TSV has no quoting, like SNLI's own."""
+    rows = [_example_row(example) for example in examples]
+    filled = {name for row in rows for name, cell in row.items() if cell is not None}
+    columns = [name for name in {name: 0 for row in rows for name in row} if name in filled]
+    if path.suffix.lower() != ".tsv":
+        return write_records(path, lambda: ({name: row.get(name) for name in columns} for row in rows))
+    lines = [columns, *([row.get(name) for name in columns] for row in rows)]
+    write_text(path, "".join("\t".join(map(_bare_cell, line)) + "\n" for line in lines))
+
+
+def _example_row(example: Example) -> dict[str, Any]:
+    row = {
+        "pair_id": example.id,
+        "caption_id": example.caption_id,
+        "image": example.photo_name,
+        "label": None if example.label is None else gold_name(example.label),
+        "premise": example.premise,
+        "hypothesis": example.claim,
+        "group": example.group,
+    }
+    taken = {column_key(name) for names in FIELDS.values() for name in names}
+    return row | {name: cell for name, cell in example.extra.items() if column_key(name) not in taken}
+
+
+def _bare_cell(value: Any) -> str:
+    return "" if value is None else re.sub(r"[\t\r\n]+", " ", str(_cell(value)))
+
+
 def _write_table(file: TextIO, records: Callable[[], Records], delimiter: str) -> None:
     names = dict.fromkeys(name for record in records() for name in _flat(record))
     # The row's own columns go last, wherever they first turned up.
@@ -70,7 +103,7 @@ def _flat(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 def _cell(value: Any) -> Any:
     if isinstance(value, list):
         return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, str) and value.startswith(_FORMULA_STARTS) and not _is_harmless(value):
+    if isinstance(value, str) and value.startswith(FORMULA_STARTS) and not _is_harmless(value):
         return f"'{value}"
     return value
 

@@ -1,1 +1,1 @@
-"""Opening photos."""
+"""Opening photos, and their features."""

@@ -55,6 +55,14 @@ def photo_problem(photo: Photo) -> str | None:
     return None
 
 
+def photos_in(folder: Path) -> list[Path]:
+    """The pictures in a folder and its subfolders, known by their extensions."""
+    if not folder.is_dir():
+        raise PhotoError(f"{folder}: no such folder.")
+    extensions = {end for end, kind in Image.registered_extensions().items() if kind in _FORMATS}
+    return sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in extensions)
+
+
 def _read(photo: str | PathLike[str] | bytes) -> bytes:
     if isinstance(photo, bytes):
         name, content = "the photo", photo

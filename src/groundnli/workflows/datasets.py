@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from groundnli.core.errors import GroundnliError
@@ -23,9 +23,12 @@ class Dataset:
     require_image: bool = False
     limit: int | None = None
 
-    def usable(self, demands: Demands) -> tuple[list[Example], Skipped]:
+    def usable(self, demands: Demands, *, keep_extra: bool = True) -> tuple[list[Example], Skipped]:
         """The rows that have a gold label and what is demanded. It is an error if none has."""
         examples = self.file.read(labelled=True, required=self.required_fields(demands.needs))
+        if not keep_extra:
+            # SNLI's parse trees would take more memory than all else in a training.
+            examples = (replace(example, extra={}) for example in examples)
         if self.subset:
             examples = iter(self._within(self.subset, list(examples)))
         usable, skipped = select(

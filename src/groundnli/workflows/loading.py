@@ -36,7 +36,19 @@ class JudgeSpec:
 
             scoring = Scoring(self.vision_model, self.text_model, self.device)
             return PretrainedJudge(scoring, self.calibration)
-        raise GroundnliError(f'There is no judge "{self.name}". Name "{DEFAULT_JUDGE}".')
+        if self.calibration or self.vision_model or self.text_model:
+            raise GroundnliError(
+                "--calibration, --vision-model and --text-model are for the default judge only."
+            )
+        from groundnli.training.runs import RunFolder
+
+        if (folder := RunFolder(Path(self.name))).exists():
+            from groundnli.training.judge import RunJudge
+
+            return RunJudge(folder, self.device)
+        raise GroundnliError(
+            f'There is no judge "{self.name}". Name "{DEFAULT_JUDGE}" or a trained run\'s folder.'
+        )
 
 
 def load_judge(
@@ -48,7 +60,7 @@ def load_judge(
     text_model: str | PathLike[str] | None = None,
     device: str | None = None,
 ) -> Judge:
-    """The pretrained judge. Each of its models loads when a claim first needs it.
+    """The pretrained judge, whose models load when a claim first needs them, or a trained run.
 
     >>> load_judge(use="image").check("A dog runs.", image="dog.jpg").probabilities
     {'entailment': 0.71, 'neutral': 0.24, 'contradiction': 0.05}

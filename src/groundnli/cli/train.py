@@ -1,0 +1,90 @@
+"""groundnli train"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from groundnli.cli import options
+from groundnli.cli.options import UsageError
+from groundnli.cli.terminal import print_json, print_line, print_table, say
+from groundnli.workflows.datasets import Dataset
+
+
+def _list_recipes(asked: bool) -> None:
+    if asked:
+        from groundnli.training.recipes import load_recipe, recipe_names
+
+        rows = [(name, load_recipe(name).about) for name in recipe_names()]
+        print_table(["recipe", "what it is"], rows, text_columns=2)
+        raise Exit
+
+
+def train(
+    recipe: Annotated[
+        str, Argument(metavar="RECIPE", help="A name from --list, or your own TOML file.")
+    ],
+    train_path: options.TrainFile,
+    dev: Annotated[Path, Option(metavar="FILE", help="The pairs that choose the best epoch.")],
+    out: Annotated[Path, Option(metavar="RUN", help="The folder to write the run to.")],
+    settings: options.Settings = None,
+    resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")] = False,
+    force: options.Force = False,
+    images: options.Images = None,
+    columns: options.Columns = None,
+    limit: options.Limit = None,
+    dev_limit: Annotated[
+        int | None, Option(min=1, metavar="N", help="Dev pairs to use. By default, --limit.")
+    ] = None,
+    require_image: options.RequireImage = False,
+    store: options.Store = None,
+    device: options.Device = None,
+    seed: options.Seed = 0,
+    as_json: options.AsJson = False,
+    _list: Annotated[
+        bool, Option("--list", callback=_list_recipes, is_eager=True, help="List the recipes.")
+    ] = False,
+) -> None:
+    """Train a published model, or a probe on the default judge.
+
+    Example:
+      groundnli train mbimpm --train train.tsv --dev dev.tsv --images photos --out runs/mbimpm
+    """
+    from groundnli.training.recipes import load_recipe
+
+    if resume and force:
+        raise UsageError("--resume and --force do not go together.")
+    chosen = load_recipe(recipe, options.assignments("--set", settings))
+    data = Dataset(options.example_file(train_path, images, columns), None, require_image, limit)
+    dev_data = replace(data, file=replace(data.file, path=dev), limit=dev_limit or limit)
+
+    from groundnli.workflows.training import Training
+
+    try:
+        outcome = Training(seed, device, store, resume, force).on_files(chosen, data, dev_data, out)
+    except KeyboardInterrupt:
+        say("Interrupted. Add --resume to go on from the last checkpoint.")
+        raise
+    if outcome is None:
+        return
+    record, skipped = outcome
+    assert record.best is not None
+    if as_json:
+        print_json(
+            {
+                "run": str(out),
+                "recipe": record.recipe,
+                "train_pairs": record.plan.train_pairs,
+                "dev_pairs": record.plan.dev_pairs,
+                "skipped": skipped,
+                "epochs": record.epochs_run,
+                "best_epoch": record.best.epoch,
+                "dev_accuracy": record.best.dev_accuracy,
+            }
+        )
+    else:
+        print_line(
+            f"Kept epoch {record.best.epoch} of {record.epochs_run}, with dev accuracy "
+            f"{record.best.dev_accuracy:.3f}. Use it with --judge {out}."
+        )

@@ -1,0 +1,1 @@
+"""Torch modules: tensors in, tensors out. docs/models.md has the formulas."""

@@ -1,0 +1,1 @@
+"""Recipes, batching, the training loop, and runs on disk."""

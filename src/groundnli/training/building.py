@@ -1,0 +1,62 @@
+"""From settings to a model."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import nn
+
+from groundnli.data.vocabulary import Vocabulary
+from groundnli.models.bimpm import Bimpm
+from groundnli.models.encoders import EncoderClassifier
+from groundnli.models.inputs import Sizes
+from groundnli.models.probe import Probe
+from groundnli.training.batching import Collator
+from groundnli.training.items import Item
+from groundnli.training.settings import (
+    BimpmSettings,
+    EncoderSettings,
+    ProbeSettings,
+    Settings,
+    WordSettings,
+)
+from groundnli.training.word_vectors import starting_vectors
+
+
+def build_model(settings: Settings, sizes: Sizes) -> nn.Module:
+    match settings:
+        case EncoderSettings():
+            return EncoderClassifier(settings, sizes)
+        case BimpmSettings():
+            return Bimpm(settings, sizes)
+        case ProbeSettings():
+            return Probe(sizes)
+
+
+def build_collator(settings: Settings, vocabulary: Vocabulary, device: torch.device) -> Collator:
+    reads_regions = "image" in settings.sources and (
+        isinstance(settings, BimpmSettings) or getattr(settings, "fusion", None) == "attend"
+    )
+    return Collator(vocabulary, device, reads_regions)
+
+
+def untrained_model(
+    settings: Settings, items: Sequence[Item]
+) -> tuple[nn.Module, Vocabulary, Sizes]:
+    """A model that is ready to be trained on `items`."""
+    features = items[0].features
+    widths = {} if features is None else {n: features[n].shape[-1] for n in features.dtype.names or ()}
+    photo_widths = widths.get("pooled", 0), widths.get("regions", 0)
+    if not isinstance(settings, WordSettings):
+        vocabulary, sizes = Vocabulary([]), Sizes(0, 0, *photo_widths)
+        probe = Probe(sizes)
+        probe.standardise_by(build_collator(settings, vocabulary, torch.device("cpu"))(items).pooled)
+        return probe, vocabulary, sizes
+    sentences = (sentence for item in items for sentence in (item.premise, item.claim))
+    vocabulary = Vocabulary.count(sentences, settings.min_count, settings.max_vocabulary)
+    vectors = starting_vectors(settings.word_vectors, vocabulary, settings.word_width)
+    sizes = Sizes(len(vocabulary), vectors.shape[1], *photo_widths)
+    model = build_model(settings, sizes)
+    words = model.get_parameter("words.weight")
+    words.detach().copy_(vectors)
+    words.requires_grad_(not settings.freeze_word_vectors)
+    return model, vocabulary, sizes

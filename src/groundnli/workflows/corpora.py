@@ -1,0 +1,80 @@
+"""Making new data sets from old ones."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from groundnli.core.errors import GroundnliError, PhotoError
+from groundnli.core.examples import Example, Photo
+from groundnli.core.files import prepare_output
+from groundnli.core.labels import Label
+from groundnli.core.screening import Demands
+from groundnli.data.corpus import SPLITS
+from groundnli.data.splits import split_by_photo
+from groundnli.data.writing import write_examples
+from groundnli.vision.photos import photo_digest
+from groundnli.workflows.datasets import Dataset
+
+ANY_PAIR = Demands(frozenset())
+
+
+def split_files(paths: Iterable[Path]) -> list[Path]:
+    """Each file, and for a corpus's folder, its splits."""
+    files = []
+    for path in paths:
+        inside = [path / f"{split}.tsv" for split in (*SPLITS, "hard")]
+        found = list(filter(Path.is_file, inside)) if path.is_dir() else [path]
+        if not found:
+            raise GroundnliError(f"{path} has no train.tsv, dev.tsv or test.tsv.")
+        files += found
+    return files
+
+
+def pooled(datasets: Iterable[Dataset], demands: Demands = ANY_PAIR) -> list[Example]:
+    examples = []
+    for data in datasets:
+        usable, skipped = data.usable(demands)
+        skipped.report()
+        examples += usable
+    return examples
+
+
+def divide(examples: Sequence[Example], shares: Sequence[float], seed: int) -> list[list[Example]]:
+    """A photo is known by its content where its file is there, since copies go by other names."""
+
+    @cache
+    def identity(photo: Photo) -> Hashable:
+        try:
+            return photo_digest(photo)
+        except PhotoError:
+            return photo
+
+    return split_by_photo(examples, shares, seed, lambda e: e.image and identity(e.image))
+
+
+def write_splits(
+    datasets: Sequence[Dataset],
+    shares: Mapping[str, float],
+    out: Path,
+    *,
+    label: Label | None,
+    seed: int,
+    force: bool,
+) -> dict[str, list[Example]]:
+    names = [name for name, share in shares.items() if share]
+    for name in names:
+        prepare_output(out / f"{name}.tsv", overwrite=force)
+    examples = pooled(datasets)
+    # The label is chosen after the division, so that one seed puts a photo in the same split
+    # whichever labels are kept.
+    parts = divide(examples, [shares[name] for name in names], seed)
+    splits = {
+        name: [example for example in part if label in (None, example.label)]
+        for name, part in zip(names, parts, strict=True)
+    }
+    for name, part in splits.items():
+        if not part:
+            raise GroundnliError(f"There are too few {label} pairs: {name}.tsv would have none.")
+    for name, part in splits.items():
+        write_examples(out / f"{name}.tsv", part)
+    return splits
