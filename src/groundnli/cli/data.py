@@ -72,7 +72,9 @@ def build(
     report = build_corpus(snli, images, out, force=force)
     if as_json:
         return print_json(report)
-    rows = [[name, *(f"{split[key]:,}" for split in report.values())] for key, name in COUNTS.items()]
+    rows = [
+        [name, *(f"{split[key]:,}" for split in report.values())] for key, name in COUNTS.items()
+    ]
     print_table(["pairs", *report], rows)
     print_line(f"Wrote {', '.join(f'{split}.tsv' for split in report)} to {out}.")
 
@@ -99,7 +101,9 @@ def stats(
     stems_differ = len({path.stem for path in paths}) == len(paths)
     figures = corpus_statistics(
         {
-            path.stem if stems_differ else str(path): options.example_file(path, None, columns).read()
+            path.stem if stems_differ else str(path): options.example_file(
+                path, None, columns
+            ).read()
             for path in paths
         }
     )
@@ -113,7 +117,13 @@ def stats(
     print_table(
         ["split", *labels, "total", "photos"],
         [
-            [name, *(f"{n:,}" for n in [*(of["labels"][k] for k in labels), of["pairs"], of["photos"]])]
+            [
+                name,
+                *(
+                    f"{n:,}"
+                    for n in [*(of["labels"][k] for k in labels), of["pairs"], of["photos"]]
+                ),
+            ]
             for name, of in figures["splits"].items()
         ],
     )
@@ -148,13 +158,17 @@ def split(
         raise UsageError("--dev and --test are shares, and must leave some of 1 for training.")
     # A corpus's hard set repeats pairs of its test set.
     paths = [p for p in _paths(tables, more) if p.name != "hard.tsv" or p in (tables or more or [])]
-    datasets = [Dataset(options.example_file(p, images, columns), None, require_image) for p in paths]
+    datasets = [
+        Dataset(options.example_file(p, images, columns), None, require_image) for p in paths
+    ]
     shares = {"train": 1 - dev - test, "dev": dev, "test": test}
     splits = corpora.write_splits(datasets, shares, out, label=label, seed=seed, force=force)
     counts = corpus_statistics(splits)["splits"]
     if as_json:
         return print_json(counts)
-    rows = [[str(out / f"{s}.tsv"), f"{n['pairs']:,}", f"{n['photos']:,}"] for s, n in counts.items()]
+    rows = [
+        [str(out / f"{s}.tsv"), f"{n['pairs']:,}", f"{n['photos']:,}"] for s, n in counts.items()
+    ]
     print_table(["file", "pairs", "photos"], rows)
 
 
@@ -184,7 +198,9 @@ def features(
 
     if data:
         files = [options.example_file(path, images, columns) for path in corpora.split_files(data)]
-        photos = list({e.image: 0 for file in files for e in file.read(required=["image"]) if e.image})
+        photos = list(
+            {e.image: 0 for file in files for e in file.read(required=["image"]) if e.image}
+        )
     elif images:
         photos = list(photos_in(images))
     else:
@@ -197,9 +213,15 @@ def features(
         raise GroundnliError(f"No photo could be read{f' (first: {errors[0]})' if errors else ''}.")
     if errors:
         say(f"Skipped {len(errors):,} missing or unreadable photos (first: {errors[0]}).", "yellow")
-    stored, new, folder = len(found) - len(errors), len(extractor.store) - before, extractor.store.folder
+    stored, new, folder = (
+        len(found) - len(errors),
+        len(extractor.store) - before,
+        extractor.store.folder,
+    )
     if as_json:
-        return print_json({"photos": stored, "new": new, "skipped": len(errors), "store": str(folder)})
+        return print_json(
+            {"photos": stored, "new": new, "skipped": len(errors), "store": str(folder)}
+        )
     print_line(f"{folder} has the features of these {stored:,} photos, {new:,} of them new.")
 
 

@@ -50,7 +50,13 @@ Subset = Annotated[
     Option("--subset", metavar="IDS", help="Only the ids in this file.", rich_help_panel=_ROWS),
 ]
 JudgeName = Annotated[
-    str, Option("--judge", metavar="NAME|RUN", help="A trained run's folder, or the default.", rich_help_panel=_JUDGE)
+    str,
+    Option(
+        "--judge",
+        metavar="NAME|RUN",
+        help="A trained run's folder, or the default.",
+        rich_help_panel=_JUDGE,
+    ),
 ]
 Use = Annotated[
     Sources | None,

@@ -36,11 +36,15 @@ def print_json(content: object) -> None:
     print(json.dumps(content))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1
+) -> None:
     """The first columns hold text, and the rest figures."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for place, name in enumerate(header):
-        table.add_column(plain(name), justify="left" if place < text_columns else "right", overflow="fold")
+        table.add_column(
+            plain(name), justify="left" if place < text_columns else "right", overflow="fold"
+        )
     for row in rows:
         table.add_row(*map(plain, row))
     stdout.print(table)

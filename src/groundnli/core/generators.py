@@ -55,7 +55,9 @@ class Generator(ABC):
         >>> generator.generate(premise="A beagle races over a lawn.")[0].text
         'A dog is outside.'
         """
-        (sentences,) = self.generate_many([Example("", premise=premise, image=image, label=label)], n)
+        (sentences,) = self.generate_many(
+            [Example("", premise=premise, image=image, label=label)], n
+        )
         if isinstance(sentences, GroundnliError):
             raise sentences
         return sentences

@@ -41,7 +41,9 @@ SNLI = (
     Download("https://nlp.stanford.edu/projects/snli/snli_1.0_test_hard.jsonl"),
 )
 WORDNET = (
-    Download("https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip"),
+    Download(
+        "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip"
+    ),
 )
 FLICKR30K_FORM = "https://shannon.cs.illinois.edu/DenotationGraph/"
 
@@ -78,7 +80,10 @@ def _download(address: str, target: Path) -> None:
             if received < size:
                 raise ConnectionError("the connection closed early")
     except (OSError, HTTPException, ValueError) as error:
-        if isinstance(error, HTTPError) and error.code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+        if (
+            isinstance(error, HTTPError)
+            and error.code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE
+        ):
             part.unlink()
             return _download(address, target)
         raise GroundnliError(
@@ -102,4 +107,6 @@ def _unpack(archive: Path, wanted: list[Path]) -> None:
                     shutil.copyfileobj(member, file)
     except (zipfile.BadZipFile, KeyError) as error:
         reason = f"it has no {error}" if isinstance(error, KeyError) else first_line(error)
-        raise GroundnliError(f"{archive} is damaged ({reason}). Delete it, and fetch again.") from None
+        raise GroundnliError(
+            f"{archive} is damaged ({reason}). Delete it, and fetch again."
+        ) from None

@@ -23,7 +23,9 @@ def split_by_photo(
     groups = list(map_reduce(range(len(examples)), key).values())
     wanted = [part for part, share in enumerate(shares) if share]
     if len(groups) < len(wanted):
-        raise GroundnliError(f"{len(wanted)} parts need as many photos, and there are {len(groups)}.")
+        raise GroundnliError(
+            f"{len(wanted)} parts need as many photos, and there are {len(groups)}."
+        )
     random.Random(seed).shuffle(groups)
     parts: list[list[int]] = [[] for _ in shares]
     for group in groups:

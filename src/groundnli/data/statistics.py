@@ -27,7 +27,8 @@ def corpus_statistics(splits: Mapping[str, Iterable[Example]]) -> dict[str, Any]
     return {
         "splits": counts,
         "shared_photos": [
-            {"a": a, "b": b, "photos": len(photos[a] & photos[b])} for a, b in combinations(photos, 2)
+            {"a": a, "b": b, "photos": len(photos[a] & photos[b])}
+            for a, b in combinations(photos, 2)
         ],
         "lengths": {name: dict(sorted(seen.items())) for name, seen in lengths.items()},
         "mean_lengths": {name: fmean(seen.elements()) for name, seen in lengths.items() if seen},

@@ -57,7 +57,9 @@ def write_examples(path: Path, examples: Sequence[Example]) -> None:
     filled = {name for row in rows for name, cell in row.items() if cell is not None}
     columns = [name for name in {name: 0 for row in rows for name in row} if name in filled]
     if path.suffix.lower() != ".tsv":
-        return write_records(path, lambda: ({name: row.get(name) for name in columns} for row in rows))
+        return write_records(
+            path, lambda: ({name: row.get(name) for name in columns} for row in rows)
+        )
     lines = [columns, *([row.get(name) for name in columns] for row in rows)]
     write_text(path, "".join("\t".join(map(_bare_cell, line)) + "\n" for line in lines))
 
@@ -73,7 +75,9 @@ def _example_row(example: Example) -> dict[str, Any]:
         "group": example.group,
     }
     taken = {column_key(name) for names in FIELDS.values() for name in names}
-    return row | {name: cell for name, cell in example.extra.items() if column_key(name) not in taken}
+    return row | {
+        name: cell for name, cell in example.extra.items() if column_key(name) not in taken
+    }
 
 
 def _bare_cell(value: Any) -> str:

@@ -16,7 +16,9 @@ class EncoderClassifier(nn.Module):
         width = 2 * shape.hidden
         self.words = nn.Embedding(sizes.words, sizes.word_width, padding_idx=0)
         if shape.fusion != "none":
-            self.photo = nn.Linear(sizes.region if shape.fusion == "attend" else sizes.pooled, width)
+            self.photo = nn.Linear(
+                sizes.region if shape.fusion == "attend" else sizes.pooled, width
+            )
         if shape.fusion == "attend":
             self.reader = Bidirectional(
                 AttendingLstm(sizes.word_width, width, shape.hidden, shape.operation),

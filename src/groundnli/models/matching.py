@@ -77,7 +77,9 @@ class Matcher(nn.Module):
         super().__init__()
         self.strategies = strategies
         # A sentence and a photo each have their own weights. Two sentences share theirs.
-        self.weights = nn.Parameter(torch.empty(len(strategies), 1 + two_sided, perspectives, width))
+        self.weights = nn.Parameter(
+            torch.empty(len(strategies), 1 + two_sided, perspectives, width)
+        )
         nn.init.normal_(self.weights, std=(2 / width) ** 0.5)
 
     def forward(self, a: Side, b: Side) -> tuple[Tensor, Tensor]:
@@ -92,5 +94,7 @@ class Matcher(nn.Module):
                 of_b.append(every.masked_fill(~a.mask[..., None, None], -1).max(dim=1).values.mT)
             else:
                 of_a.append(perspective_cosine(a.states, counterpart(strategy, cosines, b), w, u))
-                of_b.append(perspective_cosine(b.states, counterpart(strategy, cosines.mT, a), u, w))
+                of_b.append(
+                    perspective_cosine(b.states, counterpart(strategy, cosines.mT, a), u, w)
+                )
         return torch.cat(of_a, dim=-1), torch.cat(of_b, dim=-1)

@@ -44,12 +44,16 @@ def untrained_model(
 ) -> tuple[nn.Module, Vocabulary, Sizes]:
     """A model that is ready to be trained on `items`."""
     features = items[0].features
-    widths = {} if features is None else {n: features[n].shape[-1] for n in features.dtype.names or ()}
+    widths = (
+        {} if features is None else {n: features[n].shape[-1] for n in features.dtype.names or ()}
+    )
     photo_widths = widths.get("pooled", 0), widths.get("regions", 0)
     if not isinstance(settings, WordSettings):
         vocabulary, sizes = Vocabulary([]), Sizes(0, 0, *photo_widths)
         probe = Probe(sizes)
-        probe.standardise_by(build_collator(settings, vocabulary, torch.device("cpu"))(items).pooled)
+        probe.standardise_by(
+            build_collator(settings, vocabulary, torch.device("cpu"))(items).pooled
+        )
         return probe, vocabulary, sizes
     sentences = (sentence for item in items for sentence in (item.premise, item.claim))
     vocabulary = Vocabulary.count(sentences, settings.min_count, settings.max_vocabulary)

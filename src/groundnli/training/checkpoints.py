@@ -37,7 +37,9 @@ def save_checkpoint(
     path: Path, model: nn.Module, optimizer: Optimizer, best: Weights, position: Position
 ) -> None:
     parts = {"model": snapshot(model), "best": best}
-    parts |= {f"optimizer{place}": state for place, state in optimizer.state_dict()["state"].items()}
+    parts |= {
+        f"optimizer{place}": state for place, state in optimizer.state_dict()["state"].items()
+    }
     tensors = {f"{part}/{name}": t.cpu() for part in parts for name, t in parts[part].items()}
     save_weights(path, tensors, {"position": position.model_dump_json()})
 

@@ -31,14 +31,18 @@ class RunJudge(Judge):
     def __init__(self, folder: RunFolder, device: str | None = None) -> None:
         self._folder, self.record = folder, folder.read_record()
         if self.record.best is None:
-            raise GroundnliError(f"{folder.path} has not finished an epoch. Train it with --resume.")
+            raise GroundnliError(
+                f"{folder.path} has not finished an epoch. Train it with --resume."
+            )
         if not self.record.finished:
             log.warning("%s is not fully trained. Its best epoch so far is used.", folder.path)
         settings = self.record.plan.settings
         self.sources = self.needs = settings.sources
         self._maker = ItemMaker(settings, device)
         try:
-            self._collate = build_collator(settings, folder.read_vocabulary(), choose_device(device))
+            self._collate = build_collator(
+                settings, folder.read_vocabulary(), choose_device(device)
+            )
             self._model = build_model(settings, Sizes(**self.record.sizes))
             self._model.load_state_dict(load_file(folder.weights_file))
         except (OSError, ValueError, RuntimeError, SafetensorError) as error:
@@ -48,7 +52,9 @@ class RunJudge(Judge):
     @cached_property
     def signature(self) -> str:
         features = f"|features:{self._maker.extractor.maker}" if self._maker.extractor else ""
-        return f"judge:{self.record.recipe}|weights:{file_hash(self._folder.weights_file)}{features}"
+        return (
+            f"judge:{self.record.recipe}|weights:{file_hash(self._folder.weights_file)}{features}"
+        )
 
     def check_many(self, examples: Iterable[Example]) -> Iterator[Verdict]:
         for window in chunked(examples, WINDOW):

@@ -58,7 +58,8 @@ class Trainer:
             log.info("Resuming in epoch %d.", len(self._position.history) + 1)
         self._in_parallel = accelerator.prepare_model(model, device_placement=False)
         self._half_precision = (
-            self._settings.precision == "auto" and choose_precision(collate.device) == torch.bfloat16
+            self._settings.precision == "auto"
+            and choose_precision(collate.device) == torch.bfloat16
         )
 
     def fit(self, train: Sequence[Item], dev: Sequence[Item]) -> RunRecord:

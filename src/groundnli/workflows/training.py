@@ -79,7 +79,9 @@ def _items(maker: ItemMaker, examples: Sequence[Example]) -> list[Item]:
         if isinstance(item, Item):
             items.append(item)
         else:
-            skipped.add("no_photo" if isinstance(item, PhotoError) else "failed", example, str(item))
+            skipped.add(
+                "no_photo" if isinstance(item, PhotoError) else "failed", example, str(item)
+            )
     if not items:
         raise GroundnliError(" ".join(["No pair is left.", *skipped.lines()]))
     skipped.report()
