@@ -7,6 +7,7 @@ import pytest
 from helpers import WordJudge
 from hypothesis import settings
 from PIL import Image
+from tiny_task import TinyTask
 
 from groundnli.cli.main import run
 from groundnli.workflows.loading import JudgeSpec
@@ -66,6 +67,11 @@ def photos(tmp_path):
     for colour in ("red", "green", "blue"):
         Image.new("RGB", (8, 8), colour).save(folder / f"{colour}.png")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    return TinyTask(tmp_path_factory.mktemp("tiny"))
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,6 @@ Tables = Annotated[
     Argument(metavar="FILE...", help="Tables of pairs, or a corpus's folder.", show_default=False),
 ]
 MoreTables = Annotated[list[Path] | None, Option("--data", metavar="FILE", help="The same.")]
-OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write to.")]
 
 
 @app.command()
@@ -58,7 +57,7 @@ def fetch(
 
 @app.command()
 def build(
-    out: OutFolder,
+    out: options.OutFolder,
     snli: Annotated[Path, Option(metavar="DIR", help="What `data fetch` wrote.")] = Path("snli"),
     images: options.Images = None,
     force: options.Force = False,
@@ -136,7 +135,7 @@ def stats(
 
 @app.command()
 def split(
-    out: OutFolder,
+    out: options.OutFolder,
     tables: Tables = None,
     more: MoreTables = None,
     dev: Annotated[float, Option(min=0, metavar="SHARE", help="The share for dev.tsv.")] = 0.1,
@@ -173,15 +172,38 @@ def split(
 
 
 @app.command()
+def complement(
+    data: options.Data,
+    captions: Annotated[Path, Option(metavar="FILE", help="The captions of the photos.")],
+    out: Annotated[Path, Option("--out", "--output", metavar="FILE", help="The table to write.")],
+    images: options.Images = None,
+    columns: options.Columns = None,
+    limit: options.Limit = None,
+    require_image: options.RequireImage = False,
+    seed: options.Seed = 0,
+    force: options.Force = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Give each pair another caption of its photo as premise. The labels are inherited.
+
+    Example:
+      groundnli data complement --data test.tsv --captions captions.tsv --out complement.tsv
+    """
+    dataset = Dataset(options.example_file(data, images, columns), None, require_image, limit)
+    written, left_out = corpora.write_complement(dataset, captions, out, seed=seed, force=force)
+    if as_json:
+        return print_json({"out": str(out), "pairs": written, "no_other_caption": left_out})
+    print_line(f"Wrote {written:,} pairs to {out}. {left_out:,} have no other caption.")
+
+
+@app.command()
 def features(
     images: options.Images = None,
     data: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="Only the photos that this table names. By default, all."),
     ] = None,
-    backbone: Annotated[
-        str | None, Option(metavar="NAME", help="A timm model or folder. By default, the recipes'.")
-    ] = None,
+    backbone: options.Backbone = None,
     store: options.Store = None,
     columns: options.Columns = None,
     device: options.Device = None,

@@ -1,25 +1,17 @@
 """groundnli evaluate"""
 
-from typing import Any
-
 from typer import Exit
 
 from groundnli.cli import options
-from groundnli.cli.terminal import print_json, print_line, print_table
+from groundnli.cli.results import Output
 from groundnli.workflows.datasets import Dataset
 from groundnli.workflows.loading import DEFAULT_JUDGE, JudgeSpec
-
-_FIGURES = {
-    "accuracy": "accuracy",
-    "macro_f1": "macro F1",
-    "auroc": "AUROC",
-    "pairwise": "pairwise",
-    "ece": "calibration error (ECE)",
-}
 
 
 def evaluate(
     data: options.Data,
+    predictions: options.Predictions = None,
+    tags: options.Tags = None,
     images: options.Images = None,
     columns: options.Columns = None,
     subset: options.Subset = None,
@@ -32,45 +24,27 @@ def evaluate(
     text_model: options.TextModel = None,
     device: options.Device = None,
     seed: options.Seed = 0,
+    report: options.Report = None,
+    force: options.Force = False,
     as_json: options.AsJson = False,
+    markdown: options.Markdown = False,
 ) -> None:
-    """Score a judge on labelled rows.
+    """Score a judge, or another system's predictions, on labelled rows.
 
-    Example:
+    Examples:
       groundnli evaluate --data test.tsv --images photos --use image
+      groundnli evaluate --data test.tsv --predictions mine.tsv --tags auto --report mine.html
     """
+    from groundnli.reports.evaluation import evaluation_report, evaluation_tables
     from groundnli.workflows import evaluating
 
+    output = Output(as_json, markdown, report, force)
     dataset = Dataset(options.example_file(data, images, columns), subset, require_image, limit)
-    judge = JudgeSpec(judge_name, use, calibration, vision_model, text_model, device).load()
-    evaluation = evaluating.evaluate(judge, dataset, seed)
-    evaluation.skipped.report()
-    if as_json:
-        print_json(evaluation.figures)
-    else:
-        _print_figures(evaluation.figures)
-    if evaluation.skipped.counts["failed"]:
+    spec = JudgeSpec(judge_name, use, calibration, vision_model, text_model, device)
+    result = evaluating.evaluate(options.system(spec, predictions), dataset, seed, tags or ())
+    result.skipped.report()
+    name = str(predictions or spec.title)
+    output.show(result.figures, evaluation_tables(result.figures))
+    output.save(lambda: evaluation_report(name, result.figures, result.errors))
+    if result.skipped.counts["failed"]:
         raise Exit(1)
-
-
-def _print_figures(figures: dict[str, Any]) -> None:
-    def interval(key: str) -> str:
-        bounds = figures["intervals"].get(key)
-        return f"{bounds[0]:.3f} to {bounds[1]:.3f}" if bounds else ""
-
-    print_table(
-        [f"{figures['n']:,} rows, {figures['skipped']:,} skipped", "value", "95% interval"],
-        [[name, f"{figures[k]:.3f}", interval(k)] for k, name in _FIGURES.items() if k in figures],
-    )
-    print_table(
-        ["class", "rows", "precision", "recall", "F1"],
-        [
-            [name, f"{of['n']:,}", *(f"{of[key]:.3f}" for key in ("precision", "recall", "f1"))]
-            for name, of in figures["per_class"].items()
-        ],
-    )
-    print_table(
-        ["gold \\ verdict", *figures["confusion"]],
-        [[name, *(f"{n:,}" for n in row.values())] for name, row in figures["confusion"].items()],
-    )
-    print_line(figures["signature"], "dim")

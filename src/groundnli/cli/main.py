@@ -9,9 +9,13 @@ from typer import Exit, Option, Typer, TyperException
 
 from groundnli import __version__
 from groundnli.cli import data
+from groundnli.cli.audit import audit
 from groundnli.cli.calibrate import calibrate
 from groundnli.cli.check import check
+from groundnli.cli.compare import compare
+from groundnli.cli.crossval import crossval
 from groundnli.cli.evaluate import evaluate
+from groundnli.cli.reproduce import reproduce
 from groundnli.cli.terminal import LineHandler, say
 from groundnli.cli.train import train
 from groundnli.core.errors import GroundnliError
@@ -19,7 +23,7 @@ from groundnli.core.errors import GroundnliError
 app = Typer(
     pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (check, evaluate, calibrate, train):
+for command in (check, evaluate, calibrate, train, audit, compare, crossval, reproduce):
     app.command()(command)
 app.add_typer(data.app, name="data")
 

@@ -6,7 +6,9 @@ from typing import Annotated
 from typer import Option, TyperException
 
 from groundnli.core.examples import Use as Sources
+from groundnli.core.judges import Judge
 from groundnli.data.examples import FIELDS, ExampleFile
+from groundnli.workflows.loading import JudgeSpec
 
 _ROWS, _JUDGE = "Rows", "Judge"
 
@@ -54,7 +56,7 @@ JudgeName = Annotated[
     Option(
         "--judge",
         metavar="NAME|RUN",
-        help="A trained run's folder, or the default.",
+        help="A trained run's folder, or your own package.module:factory.",
         rich_help_panel=_JUDGE,
     ),
 ]
@@ -110,6 +112,26 @@ Store = Annotated[
     Path | None,
     Option("--store", metavar="DIR", help="Where photo features are kept. By default, the cache."),
 ]
+Predictions = Annotated[
+    Path | None,
+    Option("--predictions", metavar="FILE", help="Another system's output, in place of a judge."),
+]
+Tags = Annotated[
+    list[str] | None,
+    Option("--tags", metavar="FILE|auto", help="Accuracy by the tags in a file, or computed ones."),
+]
+Backbone = Annotated[
+    str | None,
+    Option("--backbone", metavar="NAME", help="A timm model or folder. By default, the recipes'."),
+]
+OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write to.")]
+AlwaysResumes = Annotated[
+    bool, Option("--resume", help="Keep finished runs, and go on with the rest. The default.")
+]
+Report = Annotated[
+    Path | None, Option("--report", metavar="FILE.html", help="Also write a report, as one file.")
+]
+Markdown = Annotated[bool, Option("--markdown", help="Print the tables as Markdown.")]
 Seed = Annotated[int, Option("--seed", min=0, metavar="N", help="Seeds every random choice.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Force = Annotated[bool, Option("--force", help="Replace an existing output.")]
@@ -124,6 +146,14 @@ def assignments(option: str, values: list[str] | None) -> dict[str, str]:
             raise UsageError(f'{option} "{text}" needs an equals sign between a name and a value.')
         pairs[key.strip()] = value
     return pairs
+
+
+def system(spec: JudgeSpec, predictions: Path | None) -> Judge | Path:
+    if predictions is None:
+        return spec.load()
+    if spec != JudgeSpec(device=spec.device):
+        raise UsageError("--predictions stands in for a judge, so a judge's options do not apply.")
+    return predictions
 
 
 def example_file(path: Path, images: Path | None, columns: list[str] | None) -> ExampleFile:

@@ -21,6 +21,11 @@ class Demands:
     sources: frozenset[Source] = BOTH
     needs: frozenset[Source] = frozenset()
 
+    def __or__(self, other: "Demands") -> "Demands":
+        """What satisfies both. A judge with only one source needs it."""
+        only = (demands.sources for demands in (self, other) if len(demands.sources) == 1)
+        return Demands(self.sources | other.sources, self.needs.union(other.needs, *only))
+
     def fault(self, example: Example) -> str | None:
         """What is wrong with the example's row or text, if anything."""
         if example.problem:
@@ -55,6 +60,9 @@ class Demands:
             premise=example.premise if "premise" in visible else None,
             image=example.image if "image" in visible else None,
         )
+
+
+ANY_PAIR = Demands(frozenset())
 
 
 class ScreenedJudge(Judge):

@@ -22,7 +22,7 @@ COUNTS = {
     "no_label": "no gold label",
     "visual_genome": "Visual Genome",
     "pairs": "kept",
-    **{label: label for label in LABELS},
+    **{str(label): label for label in LABELS},
     "photo_missing": "photo missing",
 }
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example, Photo
@@ -41,6 +42,9 @@ class Skipped:
             for reason, count in self.counts.items()
         ]
 
+    def figures(self) -> dict[str, Any]:
+        return {"skipped": self.counts.total(), "skipped_by_reason": dict(self.counts)}
+
     def report(self) -> None:
         for line in self.lines():
             log.warning("%s", line)
@@ -55,7 +59,7 @@ def select(
     limit: int | None = None,
 ) -> tuple[list[Example], Skipped]:
     """The first `limit` examples that have a gold label and all that is demanded."""
-    photo_problem = cache(photo_problem)
+    problem_of: Callable[..., str | None] = cache(photo_problem)
     reads_photo = require_image or "image" in demands.sources
     usable: list[Example] = []
     skipped = Skipped()
@@ -68,7 +72,7 @@ def select(
             skipped.add("no_photo", example, "it names no photo")
         elif lack := demands.lack(example):
             skipped.add("no_source", example, lack)
-        elif reads_photo and example.image and (problem := photo_problem(example.image)):
+        elif reads_photo and example.image and (problem := problem_of(example.image)):
             skipped.add("no_photo", example, problem)
         else:
             usable.append(example)
@@ -81,7 +85,7 @@ def read_ids(path: Path) -> set[str]:
     """A subset: one id a line, or a table of examples such as SNLI's hard set."""
     lines = [line.strip() for _, line in read_lines(path) if line.strip()]
     if not lines:
-        raise GroundnliError(f"--subset {path} lists no ids.")
+        raise GroundnliError(f"{path} lists no ids.")
     if any(mark in lines[0] for mark in '\t,;{["'):
         return {row.text("id") or "" for row in read_fields(path, FIELDS, ["id"])} - {""}
     return set(lines)

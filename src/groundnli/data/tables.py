@@ -36,7 +36,12 @@ class FieldRow:
 
 
 def read_fields(
-    path: Path, fields: Fields, required: Iterable[str], chosen: Mapping[str, str] | None = None
+    path: Path,
+    fields: Fields,
+    required: Iterable[str],
+    chosen: Mapping[str, str] | None = None,
+    *,
+    can_choose: bool = True,
 ) -> Iterator[FieldRow]:
     """Stream a CSV, TSV, JSON Lines or JSON file. `chosen` names the columns of some fields."""
     chosen = chosen or {}
@@ -66,9 +71,9 @@ def read_fields(
     for field in [*chosen, *required]:
         if field not in find(names):
             wanted = f'column "{chosen[field]}"' if field in chosen else f"{field} column"
+            remedy = f"Name one with --column {field}=NAME" if can_choose else f"Call it {field}"
             raise GroundnliError(
-                f"{path} has no {wanted}; it has {', '.join(names)[:200]}. "
-                f"Name one with --column {field}=NAME."
+                f"{path} has no {wanted}; it has {', '.join(names)[:200]}. {remedy}."
             )
     return (
         FieldRow(f"{path}, row {row.number}", row.cells, find(tuple(row.cells)), row.problem)

@@ -60,7 +60,7 @@ def write_examples(path: Path, examples: Sequence[Example]) -> None:
         return write_records(
             path, lambda: ({name: row.get(name) for name in columns} for row in rows)
         )
-    lines = [columns, *([row.get(name) for name in columns] for row in rows)]
+    lines: list[list[Any]] = [columns, *([row.get(name) for name in columns] for row in rows)]
     write_text(path, "".join("\t".join(map(_bare_cell, line)) + "\n" for line in lines))
 
 

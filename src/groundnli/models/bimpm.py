@@ -77,7 +77,9 @@ class Bimpm(nn.Module):
         self.context = bilstm(sizes.word_width + shape.character_width, shape.hidden)
         if "image" in self.sources:
             self.photo = nn.Linear(sizes.region, 2 * shape.hidden)
-        comparisons = {name: Comparison(shape, with_photo="I" in name) for name in shape.matchings}
+        comparisons = {
+            str(name): Comparison(shape, with_photo="I" in name) for name in shape.matchings
+        }
         self.comparisons = nn.ModuleDict(comparisons)
         self.dropout = nn.Dropout(shape.dropout)
         width = sum(comparison.width for comparison in comparisons.values())

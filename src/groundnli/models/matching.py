@@ -47,7 +47,8 @@ def pairwise_perspective_cosine(a: Tensor, b: Tensor, w: Tensor, u: Tensor) -> T
     """
     weighted = a[:, :, None] * (w * u).to(a.dtype)
     products = (weighted.flatten(1, 2) @ b.mT).unflatten(1, weighted.shape[1:3])
-    return products * _inverse_norms(a, w)[..., None] * _inverse_norms(b, u).mT[:, None]
+    cosines: Tensor = products * _inverse_norms(a, w)[..., None] * _inverse_norms(b, u).mT[:, None]
+    return cosines
 
 
 def pairwise_cosine(a: Tensor, b: Tensor) -> Tensor:

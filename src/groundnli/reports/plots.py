@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -48,4 +50,49 @@ def sentence_lengths(counts: Mapping[str, Mapping[int, int]]) -> Figure:
         panel.bar(list(by_length), list(by_length.values()), 1, color=colour, alpha=0.6, label=name)
     panel.set(xlabel="length in tokens", ylabel="pairs")
     panel.legend(frameon=False)
+    return figure
+
+
+def confusion_matrices(matrices: Mapping[str, Mapping[str, Mapping[str, float]]]) -> Figure:
+    """For each title, the counts by gold label and verdict. Shade is the share of a row."""
+    figure, axes = panels(len(matrices), 4.3 * len(matrices), 3.5)
+    for panel, (title, matrix) in zip(axes, matrices.items(), strict=True):
+        counts = np.array([list(row.values()) for row in matrix.values()])
+        shares = counts / counts.sum(axis=1, keepdims=True).clip(min=1)
+        panel.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+        for (row, column), count in np.ndenumerate(counts):
+            share = shares[row, column]
+            colour = "white" if share > 0.6 else "black"
+            text = f"{count:,.0f}\n{share:.0%}"
+            panel.text(column, row, text, ha="center", va="center", color=colour)
+        panel.set_xticks(range(len(matrix)), list(matrix), fontsize=9)
+        panel.set_yticks(range(len(matrix)), list(matrix), fontsize=9)
+        panel.set(xlabel="verdict", ylabel="gold label")
+        panel.set_title(title, parse_math=False, fontsize=10)
+    return figure
+
+
+def reliability_diagram(curves: Mapping[str, Sequence[Mapping[str, float]]]) -> Figure:
+    figure, (panel,) = panels(1, 4.6, 4)
+    panel.plot([0, 1], [0, 1], ":", color=GREY, label="perfectly calibrated")
+    for (name, bins), colour in zip(curves.items(), (BLUE, ORANGE), strict=False):
+        x, y, n = (np.array([b[key] for b in bins]) for key in ("confidence", "accuracy", "n"))
+        panel.plot(x, y, color=colour, label=name)
+        panel.scatter(x, y, 10 + 250 * n / n.sum(), color=colour)
+    panel.set(xlabel="probability of the verdict (area: rows)", ylabel="share that is right")
+    panel.legend(frameon=False)
+    return figure
+
+
+def changes(rows: Mapping[str, Mapping[str, Any]], meaning: str) -> Figure:
+    """Each row's `change` in accuracy, with its `interval`."""
+    figure, (panel,) = panels(1, 7.5, 0.9 + 0.32 * len(rows))
+    for place, row in enumerate(rows.values()):
+        low, high = row["interval"] or (row["change"], row["change"])
+        colour = BLUE if low > 0 or high < 0 else GREY
+        panel.plot([100 * low, 100 * high], [place, place], color=colour)
+        panel.plot(100 * row["change"], place, "o", color=colour)
+    panel.axvline(0, color="black", linewidth=0.8)
+    panel.set_yticks(range(len(rows)), list(rows), parse_math=False)
+    panel.set(xlabel=f"{meaning}, in points, with 95% interval", ylim=(len(rows) - 0.5, -0.5))
     return figure

@@ -5,6 +5,7 @@ import math
 import time
 import zlib
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import torch
 from accelerate import Accelerator
@@ -176,7 +177,7 @@ def _adam(model: nn.Module, learning_rate: float, l2: float) -> torch.optim.Adam
     trained = {name: p for name, p in model.named_parameters() if p.requires_grad}
     # Under Adam, L2 would erase the vector of any word that a few batches go without.
     spared = {name for name, p in trained.items() if name == "words.weight" or p.ndim == 1}
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [p for name, p in trained.items() if name not in spared], "weight_decay": l2},
         {"params": [p for name, p in trained.items() if name in spared]},
     ]

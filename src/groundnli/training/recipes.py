@@ -1,7 +1,7 @@
 """Finding a recipe, and resolving it to settings."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -41,6 +41,16 @@ def load_recipe(name: str, overrides: Mapping[str, str] | None = None) -> Recipe
         return Recipe(path.stem, about, TypeAdapter(Settings).validate_python(values))
     except ValidationError as error:
         raise GroundnliError(f"{name}: {_complaint(error, values)}") from None
+
+
+def load_recipes(names: Sequence[str], overrides: Mapping[str, str]) -> list[Recipe]:
+    """Each takes the `--set` values that it has a setting for. One that none has is an error."""
+    keys = [load_recipe(name).settings.model_dump().keys() for name in names]
+    unknown = set(overrides).difference(*keys)
+    return [
+        load_recipe(name, {k: v for k, v in overrides.items() if k in known or k in unknown})
+        for name, known in zip(names, keys, strict=True)
+    ]
 
 
 def _find(name: str, beside: Path) -> Path:

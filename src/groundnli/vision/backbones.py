@@ -50,7 +50,7 @@ class Backbone:
         if last_map.ndim == 3:
             # A transformer's patches come after its class and register tokens.
             side = isqrt(last_map.shape[1])
-            return last_map[:, -side * side :].mT.unflatten(2, (side, side))
+            return torch.unflatten(last_map[:, -side * side :].mT, 2, (side, side))
         channels_last = getattr(self._model, "output_fmt", None) == "NHWC"
         return last_map.permute(0, 3, 1, 2) if channels_last else last_map
 

@@ -46,9 +46,10 @@ class Extractor(ABC):
             for key, example in zip(keys, examples, strict=True)
             if isinstance(key, str) and key not in self.store
         }
-        computed = zip(missing, self._compute(list(missing.values())), strict=True)
+        features = self._compute(list(missing.values()))
         if keep and missing:
-            computed = track(computed, "Extracting features", len(missing))
+            features = track(features, "Extracting features", len(missing))
+        computed = zip(missing, features, strict=True)
         found: dict[str, Found] = {}
         for chunk in map(dict, chunked(computed, _BATCH)):
             found |= self._kept(chunk) if keep else chunk

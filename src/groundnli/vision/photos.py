@@ -55,6 +55,21 @@ def photo_problem(photo: Photo) -> str | None:
     return None
 
 
+def as_jpeg(photo: Photo, longest_side: int) -> bytes:
+    """A copy that any browser shows, with none of the original's metadata."""
+    picture, content = open_photo(photo), io.BytesIO()
+    picture.thumbnail((longest_side, longest_side))
+    picture.info.clear()
+    picture.save(content, "JPEG", quality=85)
+    return content.getvalue()
+
+
+def blank_photo() -> bytes:
+    content = io.BytesIO()
+    Image.new("RGB", (224, 224), "grey").save(content, "PNG")
+    return content.getvalue()
+
+
 def photos_in(folder: Path) -> list[Path]:
     """The pictures in a folder and its subfolders, known by their extensions."""
     if not folder.is_dir():

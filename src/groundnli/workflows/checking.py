@@ -1,7 +1,7 @@
 """Checking typed claims, or every row of a file."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
@@ -102,5 +102,5 @@ def check_file(
 
 
 def _with_photos(examples: Iterable[Example]) -> Iterator[Example]:
-    problem = lru_cache(maxsize=4096)(photo_problem)
+    problem: Callable[..., str | None] = lru_cache(maxsize=4096)(photo_problem)
     return (example for example in examples if example.image and not problem(example.image))

@@ -1,21 +1,19 @@
 """Making new data sets from old ones."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from groundnli.core.errors import GroundnliError, PhotoError
-from groundnli.core.examples import Example, Photo
+from groundnli.core.examples import Example
 from groundnli.core.files import prepare_output
 from groundnli.core.labels import Label
-from groundnli.core.screening import Demands
+from groundnli.core.screening import ANY_PAIR, Demands
+from groundnli.data.captions import read_captions, with_other_captions
 from groundnli.data.corpus import SPLITS
 from groundnli.data.splits import split_by_photo
-from groundnli.data.writing import write_examples
+from groundnli.data.writing import check_format, write_examples
 from groundnli.vision.photos import photo_digest
 from groundnli.workflows.datasets import Dataset
-
-ANY_PAIR = Demands(frozenset())
 
 
 def split_files(paths: Iterable[Path]) -> list[Path]:
@@ -42,14 +40,13 @@ def pooled(datasets: Iterable[Dataset], demands: Demands = ANY_PAIR) -> list[Exa
 def divide(examples: Sequence[Example], shares: Sequence[float], seed: int) -> list[list[Example]]:
     """A photo is known by its content where its file is there, since copies go by other names."""
 
-    @cache
-    def identity(photo: Photo) -> Hashable:
+    identities = {}
+    for key, photo in {example.photo_key: example.image for example in examples}.items():
         try:
-            return photo_digest(photo)
+            identities[key] = photo_digest(photo) if photo else key
         except PhotoError:
-            return photo
-
-    return split_by_photo(examples, shares, seed, lambda e: e.image and identity(e.image))
+            identities[key] = key
+    return split_by_photo(examples, shares, seed, lambda example: identities[example.photo_key])
 
 
 def write_splits(
@@ -78,3 +75,17 @@ def write_splits(
     for name, part in splits.items():
         write_examples(out / f"{name}.tsv", part)
     return splits
+
+
+def write_complement(
+    data: Dataset, captions: Path, out: Path, *, seed: int, force: bool
+) -> tuple[int, int]:
+    """How many pairs were written, and how many have no other caption."""
+    check_format(out)
+    prepare_output(out, overwrite=force)
+    examples = pooled([data])
+    swapped = list(with_other_captions(examples, read_captions(captions), seed))
+    if not swapped:
+        raise GroundnliError(f"{captions} has no other caption for any photo of {data.file.path}.")
+    write_examples(out, swapped)
+    return len(swapped), len(examples) - len(swapped)

@@ -1,11 +1,14 @@
 """Loading a judge by name."""
 
+import pkgutil
+import re
+import sys
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
 from typing import get_args
 
-from groundnli.core.errors import GroundnliError
+from groundnli.core.errors import GroundnliError, first_line
 from groundnli.core.examples import Use
 from groundnli.core.judges import Judge
 from groundnli.core.screening import ScreenedJudge
@@ -23,6 +26,10 @@ class JudgeSpec:
     vision_model: str | None = None
     text_model: str | None = None
     device: str | None = None
+
+    @property
+    def title(self) -> str:
+        return "the default judge" if self.name == DEFAULT_JUDGE else self.name
 
     def load(self) -> ScreenedJudge:
         if self.use is not None and self.use not in get_args(Use):
@@ -46,9 +53,26 @@ class JudgeSpec:
             from groundnli.training.judge import RunJudge
 
             return RunJudge(folder, self.device)
+        if re.fullmatch(r"[\w.]+:[\w.]+", self.name):
+            return _plug_in(self.name)
         raise GroundnliError(
-            f'There is no judge "{self.name}". Name "{DEFAULT_JUDGE}" or a trained run\'s folder.'
+            f'There is no judge "{self.name}". Name "{DEFAULT_JUDGE}", a trained run\'s folder, '
+            "or your own as package.module:factory."
         )
+
+
+def _plug_in(name: str) -> Judge:
+    if "" not in sys.path:
+        sys.path.append("")  # A user's module is most often in the working directory.
+    try:
+        judge = pkgutil.resolve_name(name)()
+    except Exception as error:  # Whatever the user's code raises.
+        raise GroundnliError(
+            f"The judge {name} cannot be loaded: {type(error).__name__}: {first_line(error)}"
+        ) from error
+    if not isinstance(judge, Judge):
+        raise GroundnliError(f"{name} gave a {type(judge).__name__}, not a groundnli.Judge.")
+    return judge
 
 
 def load_judge(

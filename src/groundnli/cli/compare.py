@@ -1,0 +1,56 @@
+"""groundnli compare"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from groundnli.cli import options
+from groundnli.cli.results import Output
+from groundnli.workflows.datasets import Dataset
+from groundnli.workflows.loading import DEFAULT_JUDGE, JudgeSpec
+
+_SIDE = "A run, a judge or a file of predictions. For several seeds: a,b,c or a quoted 'a-*'."
+
+
+def compare(
+    a: Annotated[str, Argument(metavar="A", help=_SIDE)],
+    b: Annotated[str, Argument(metavar="B", help="The other side.")],
+    data: options.Data,
+    hard: Annotated[
+        Path | None,
+        Option(metavar="IDS", help="The hard set. By default, hard_ids.txt beside the data."),
+    ] = None,
+    tags: options.Tags = None,
+    images: options.Images = None,
+    columns: options.Columns = None,
+    subset: options.Subset = None,
+    limit: options.Limit = None,
+    require_image: options.RequireImage = False,
+    use: options.Use = None,
+    calibration: options.Calibration = None,
+    device: options.Device = None,
+    seed: options.Seed = 0,
+    report: options.Report = None,
+    force: options.Force = False,
+    as_json: options.AsJson = False,
+    markdown: options.Markdown = False,
+) -> None:
+    """Test whether two models differ: overall, on the hard set, by class and by tag.
+
+    Example:
+      groundnli compare 'runs/bimpm-*' 'runs/mbimpm-*' --data test.tsv --images photos --tags auto
+    """
+    from groundnli.reports.comparison import comparison_report, comparison_tables
+    from groundnli.workflows import comparing
+
+    output = Output(as_json, markdown, report, force)
+    dataset = Dataset(options.example_file(data, images, columns), subset, require_image, limit)
+    spec = JudgeSpec(DEFAULT_JUDGE, use, calibration, device=device)
+    first, second = (comparing.load_side(side, spec) for side in (a, b))
+    result = comparing.compare(first, second, dataset, tags=tags or (), hard=hard, seed=seed)
+    result.skipped.report()
+    output.show(result.figures, comparison_tables(result.figures))
+    output.save(lambda: comparison_report(result.figures, result.only_right))
+    if result.skipped.counts["failed"]:
+        raise Exit(1)

@@ -1,0 +1,48 @@
+"""groundnli crossval"""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from groundnli.cli import options
+from groundnli.cli.results import Output
+from groundnli.workflows.datasets import Dataset
+
+
+def crossval(
+    a: Annotated[str, Argument(metavar="RECIPE_A")],
+    b: Annotated[str, Argument(metavar="RECIPE_B")],
+    train_path: options.TrainFile,
+    out: options.OutFolder,
+    folds: Annotated[int, Option(min=3, metavar="K", help="How many parts to make.")] = 10,
+    settings: options.Settings = None,
+    _resume: options.AlwaysResumes = False,
+    force: options.Force = False,
+    images: options.Images = None,
+    columns: options.Columns = None,
+    limit: options.Limit = None,
+    require_image: options.RequireImage = False,
+    store: options.Store = None,
+    device: options.Device = None,
+    seed: options.Seed = 0,
+    as_json: options.AsJson = False,
+    markdown: options.Markdown = False,
+) -> None:
+    """Test two recipes against each other by cross-validation.
+
+    Example:
+      groundnli crossval mbimpm bimpm --train train.tsv --images photos --out folds
+    """
+    from groundnli.training.recipes import load_recipes
+
+    output = Output(as_json, markdown)
+    recipes = load_recipes([a, b], options.assignments("--set", settings))
+    data = Dataset(options.example_file(train_path, images, columns), None, require_image, limit)
+
+    from groundnli.reports.comparison import crossval_tables
+    from groundnli.workflows.crossval import cross_validate
+    from groundnli.workflows.training import Training
+
+    training = Training(seed, device, store, resume=not force, force=force)
+    figures = cross_validate(recipes, data, folds, out, training)
+    output.show(figures, crossval_tables(figures))

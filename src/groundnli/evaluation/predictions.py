@@ -1,0 +1,184 @@
+"""Another system's output, lined up with the rows that it is about."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from more_itertools import first, map_reduce
+
+from groundnli.core.errors import GroundnliError
+from groundnli.core.examples import Example
+from groundnli.core.labels import LABELS, Label, Probabilities, parse_gold
+from groundnli.core.verdicts import Verdict
+from groundnli.data.examples import FIELDS
+from groundnli.data.rows import read_lines
+from groundnli.data.tables import FieldRow, read_fields
+
+Answer = TypeVar("Answer")
+
+_FIELDS = {
+    "prediction": ("prediction", "predicted", "predicted_label", "pred", "verdict", "label"),
+    "error": ("error",),
+    "probabilities": ("probabilities",),
+    **{str(label): (f"probabilities.{label}", f"p_{label}", label) for label in LABELS},
+    **{field: FIELDS[field] for field in ("id", "premise", "claim")},
+    "image": ("image", "photo"),
+}
+
+
+@dataclass(frozen=True)
+class Prediction(Generic[Answer]):
+    about: Example
+    """As much of its example as the file repeats, and its own place in the file."""
+    answer: Answer
+
+
+class _Said(NamedTuple):
+    label: Label | None
+    probabilities: Probabilities | None = None
+    error: str | None = None
+
+
+def predicted_verdicts(
+    path: Path, rows: Sequence[Example], wanted: Sequence[Example]
+) -> list[Verdict]:
+    """A verdict for each of the `wanted` among the data's `rows`."""
+    answers = line_up(path, list(_read_labels(path)), rows, wanted)
+    return [
+        Verdict(example, said.label, said.probabilities, error=said.error)
+        for example, said in zip(wanted, answers, strict=True)
+    ]
+
+
+def line_up(
+    path: Path,
+    predictions: Sequence[Prediction[Answer]],
+    rows: Sequence[Example],
+    wanted: Sequence[Example],
+) -> list[Answer]:
+    """Join by id, else by text, else by order. What does not line up is an error."""
+    told = [prediction.about for prediction in predictions]
+    shared = [
+        field
+        for field in ("id", "premise", "claim", "photo_name")
+        if all(any(getattr(example, field) for example in side) for side in (told, rows))
+    ]
+    if "id" in shared:
+        joined = _join(predictions, rows, lambda example: example.id, "id")
+    elif {"premise", "claim"}.intersection(shared):
+        joined = _join(predictions, rows, lambda example: _texts(example, shared), "text")
+    else:
+        joined = _in_order(path, predictions, rows, wanted)
+    for example in wanted:
+        prediction = joined.get(example.origin)
+        if prediction is None:
+            raise GroundnliError(example.locate(f"{path} has no prediction for this row."))
+        if prediction.about.claim and _letters(prediction.about.claim) != _letters(example.claim):
+            raise GroundnliError(
+                prediction.about.locate(f"its claim is not that of {example.origin}, with its id.")
+            )
+    return [joined[example.origin].answer for example in wanted]
+
+
+def told_by(row: FieldRow) -> Example:
+    return Example(
+        row.text("claim") or "",
+        premise=row.text("premise"),
+        image_name=row.text("image"),
+        id=row.text("id"),
+        origin=row.origin,
+    )
+
+
+def _join(
+    predictions: Sequence[Prediction[Answer]],
+    rows: Sequence[Example],
+    key_of: Callable[[Example], Hashable],
+    joined_by: str,
+) -> dict[str | None, Prediction[Answer]]:
+    """Rows that share a key take their predictions in order."""
+    by_key = map_reduce(rows, key_of)
+    taken: Counter[Hashable] = Counter()
+    joined = {}
+    for prediction in predictions:
+        told, key = prediction.about, key_of(prediction.about)
+        if taken[key] == len(by_key.get(key, ())):
+            shown = told.id if joined_by == "id" else told.claim or told.premise
+            fault = "is repeated" if taken[key] else "is not in the data"
+            raise GroundnliError(told.locate(f'the {joined_by} "{shown or ""}" {fault}.'))
+        joined[by_key[key][taken[key]].origin] = prediction
+        taken[key] += 1
+    return joined
+
+
+def _in_order(
+    path: Path,
+    predictions: Sequence[Prediction[Answer]],
+    rows: Sequence[Example],
+    wanted: Sequence[Example],
+) -> dict[str | None, Prediction[Answer]]:
+    for run_on in (rows, [row for row in rows if row.label is not None], wanted):
+        if len(run_on) == len(predictions):
+            return {row.origin: told for row, told in zip(run_on, predictions, strict=True)}
+    too_few = len(predictions) < len(rows)
+    unmatched = rows[len(predictions)] if too_few else predictions[len(rows)].about
+    raise GroundnliError(
+        unmatched.locate(
+            f"nothing lines up with this row: {path} has {len(predictions):,} predictions for "
+            f"{len(rows):,} rows, and no id or text to join them by."
+        )
+    )
+
+
+def _texts(example: Example, fields: Sequence[str]) -> tuple[str, ...]:
+    photo = PurePath(example.photo_name or "").stem
+    texts = {"premise": example.premise or "", "claim": example.claim, "photo_name": photo}
+    return tuple(_letters(texts[field]) for field in fields)
+
+
+def _letters(text: str) -> str:
+    """Equal for a sentence and its tokenised copy."""
+    return "".join(filter(str.isalnum, text.lower()))
+
+
+def _read_labels(path: Path) -> Iterator[Prediction[_Said]]:
+    lines = ((f"{path}, row {n}", line.strip()) for n, line in read_lines(path) if line.strip())
+    if first(read_lines(path), (0, ""))[1].strip().lower() in (*LABELS, "true", "false"):
+        for origin, line in lines:
+            yield Prediction(Example("", origin=origin), _Said(_label(origin, line)))
+        return
+    for row in read_fields(path, _FIELDS, ["prediction"], can_choose=False):
+        if row.problem:
+            raise GroundnliError(f"{row.origin}: {row.problem}.")
+        if error := row.text("error"):
+            yield Prediction(told_by(row), _Said(None, error=error))
+        else:
+            label = _label(row.origin, row.text("prediction") or "")
+            yield Prediction(told_by(row), _Said(label, _probabilities(row)))
+
+
+def _label(origin: str, text: str) -> Label:
+    try:
+        label = parse_gold(text)
+    except GroundnliError as error:
+        raise GroundnliError(f"{origin}: {error}") from None
+    if label is None:
+        raise GroundnliError(f"{origin}: there is no prediction.")
+    return label if isinstance(label, str) else "entailment" if label else "contradiction"
+
+
+def _probabilities(row: FieldRow) -> Probabilities | None:
+    cells: Any = row.cells.get(row.columns.get("probabilities", ""))
+    if not isinstance(cells, Mapping):
+        cells = {label: row.text(label) for label in LABELS}
+    if not any(cells.values()):
+        return None
+    try:
+        probabilities = {label: float(cells[label]) for label in LABELS}
+        if min(probabilities.values()) >= 0 and abs(sum(probabilities.values()) - 1) < 0.03:
+            return probabilities
+    except (KeyError, TypeError, ValueError):
+        pass
+    raise GroundnliError(f"{row.origin}: its probabilities are not three numbers that sum to 1.")

@@ -1,0 +1,123 @@
+"""The runs behind the published tables: trained once, and kept."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from groundnli.core.examples import BOTH, Example
+from groundnli.core.judges import Judge
+from groundnli.core.screening import Demands
+from groundnli.core.verdicts import Verdict
+from groundnli.data.corpus import HARD_IDS
+from groundnli.data.examples import ExampleFile
+from groundnli.data.selection import Skipped, read_ids
+from groundnli.evaluation.judging import judge_all, without_failures
+from groundnli.training.recipes import Recipe, load_recipe, load_recipes
+from groundnli.training.runs import RunFolder
+from groundnli.workflows.datasets import Dataset
+from groundnli.workflows.loading import JudgeSpec
+from groundnli.workflows.training import Training
+
+_QUICK_PAIRS = {"train": 2000, "dev": 400, "test": 600}
+_AFFORDABLE = {"patience": "2", "aggregation": "max"}
+_PUBLISHED_SEEDS = 3
+
+
+@dataclass
+class Lab:
+    corpus: Path
+    images: Path | None
+    out: Path
+    training: Training
+    quick: bool = False
+    glove: Path | None = None
+    """With it, the set-up is the papers' own."""
+    overrides: Mapping[str, str] = field(default_factory=dict)
+    _used: list[Recipe] = field(default_factory=list)
+    _examples: dict[str, list[Example]] = field(default_factory=dict)
+
+    @property
+    def seeds(self) -> range:
+        return range(
+            self.training.seed, self.training.seed + (_PUBLISHED_SEEDS if self.glove else 1)
+        )
+
+    @property
+    def folder(self) -> Path:
+        """Each set-up has its own runs, so that none is taken for another's."""
+        return self.out / "-".join(
+            ["runs", *["published"] * bool(self.glove), *["quick"] * self.quick]
+        )
+
+    def dataset(self, split: str) -> Dataset:
+        """Only pairs that have a photo, so that every model has the same ones."""
+        file = ExampleFile(self.corpus / f"{split}.tsv", self.images)
+        return Dataset(file, require_image=True, limit=_QUICK_PAIRS[split] if self.quick else None)
+
+    def examples(self, split: str) -> list[Example]:
+        if split not in self._examples:
+            usable, skipped = self.dataset(split).usable(Demands(BOTH, BOTH), keep_extra=False)
+            skipped.report()
+            self._examples[split] = usable
+        return self._examples[split]
+
+    @cached_property
+    def hard_ids(self) -> set[str]:
+        return read_ids(self.corpus / HARD_IDS)
+
+    def recipe(self, name: str) -> Recipe:
+        """A name such as `bilstm.tanh` also sets the activation."""
+        base, _, activation = name.partition(".")
+        wanted = dict(_AFFORDABLE)
+        if self.glove:
+            wanted = {"word_vectors": str(self.glove), "backbone": "vgg16.tv_in1k"}
+        wanted |= {"epochs": "2"} if self.quick else {}
+        wanted |= {"activation": activation} if activation else {}
+        known = load_recipe(base).settings.model_dump().keys()
+        load_recipes(["bilstm", "bimpm", base], self.overrides)  # A misspelt key is an error.
+        self._used.append(
+            load_recipe(
+                base, {k: v for k, v in (wanted | dict(self.overrides)).items() if k in known}
+            )
+        )
+        return self._used[-1]
+
+    def judges(self, name: str) -> list[Judge]:
+        """One for each seed, trained now if need be."""
+        recipe, judges = self.recipe(name), []
+        for seed in self.seeds:
+            run = RunFolder(self.folder / f"{name}-{seed}")
+            training = replace(self.training, seed=seed)
+            training.on_examples(recipe, self.examples("train"), self.examples("dev"), run.path)
+            judges.append(JudgeSpec(str(run.path), device=training.device).load())
+        return list(judges)
+
+    def test_verdicts(self, name: str) -> list[list[Verdict]]:
+        failed = Skipped()
+        runs = [judge_all(judge, self.examples("test")) for judge in self.judges(name)]
+        runs = without_failures(runs, failed)
+        failed.report()
+        return runs
+
+    def departures(self, train_pairs: int, published_pairs: int) -> list[str]:
+        """How the runs so far differ from the papers' set-up."""
+        settings = {k: v for recipe in self._used for k, v in recipe.settings.model_dump().items()}
+        vectors, backbone = settings["word_vectors"], settings["backbone"]
+        differences = {
+            f"{train_pairs:,} training pairs, not {published_pairs:,}": train_pairs
+            != published_pairs,
+            f"word vectors from {vectors}, not GloVe": not self.glove,
+            f"{backbone}, not VGG": not backbone.startswith("vgg"),
+            "one seed, not three": len(self.seeds) == 1,
+            "BiMPM aggregates by max, as the authors' code does, not by a BiLSTM": (
+                settings.get("aggregation") == "max"
+            ),
+            f"training stops after {settings['patience']} epochs with no gain": settings[
+                "patience"
+            ],
+            f"{settings['epochs']} epochs on a sample, far from convergence": self.quick,
+            **{f"{key} = {value}": True for key, value in self.overrides.items()},
+            'the settings that were not published, which the recipes mark "ours"': True,
+        }
+        return [difference for difference, holds in differences.items() if holds]
