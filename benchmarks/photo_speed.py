@@ -13,8 +13,8 @@ from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 import groundnli
-from groundnli.pretrained.photo_scorer import QUESTION
 from groundnli.pretrained.scores import DEFAULT_VISION_MODEL
+from groundnli.pretrained.vision_model import QUESTION
 
 
 def plain_loop():

@@ -53,9 +53,9 @@ def main():
     )
 
     def pairs_a_second(name):
-        model, vocabulary, _ = untrained_model(settings, items)
+        model, vocabulary, sizes = untrained_model(settings, items)
         plan = Plan(settings=settings, seed=0, train_pairs=pairs, dev_pairs=0, data_hash="")
-        collate = build_collator(settings, vocabulary, torch.device("cpu"))
+        collate = build_collator(settings, vocabulary, sizes, torch.device("cpu"))
         record = RunRecord(recipe="mbimpm", plan=plan, sizes={})
         trainer = Trainer(model, collate, RunFolder(Path("unused")), record, Accelerator(cpu=True))
         trainer.step(warm_up)

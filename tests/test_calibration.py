@@ -6,8 +6,15 @@ import pytest
 from helpers import write
 
 from groundnli import LABELS
-from groundnli.pretrained.calibration import SHIPPED, Calibration
-from groundnli.pretrained.scores import PREMISE_SCORES, YES_MARGIN
+from groundnli.pretrained.calibration import Calibration
+from groundnli.pretrained.scores import (
+    DETAIL_SCORES,
+    NEGATED,
+    PHOTO_SCORER_VERSIONS,
+    PREMISE_SCORES,
+    YES_MARGIN,
+    Reading,
+)
 from groundnli.pretrained.scoring import Scoring
 
 CALIBRATE = ("calibrate", "--data", "d.csv", "--images", "photos", "--out", "mine.json")
@@ -19,11 +26,14 @@ def _made_up_scores(monkeypatch, cli, photos):
 
     def scores(example):
         label, margin = example.claim.split()
-        found = {YES_MARGIN: float(margin)} if example.image else {}
+        found = {}
+        if example.image:
+            found = dict.fromkeys([YES_MARGIN, *DETAIL_SCORES[:3]], float(margin))
+            found |= {DETAIL_SCORES[3]: -2, DETAIL_SCORES[4]: 0, NEGATED: label == "not"}
         if example.premise:
             said = label if example.premise == "own" else "neutral"
             found |= {name: 0 if name.endswith(said) else -5 for name in PREMISE_SCORES}
-        return found
+        return Reading(found)
 
     monkeypatch.setattr(Scoring, "score", lambda self, examples: map(scores, examples))
     noise = random.Random(0).gauss
@@ -48,10 +58,10 @@ def test_a_fitted_calibration_follows_the_users_labels(cli):
 def test_other_captions_teach_the_fusion_to_use_the_photo(cli):
     assert "ignore the photo" in cli(*CALIBRATE).err
     fused = ("--calibration", "mine.json", "--premise", "other")
-    assert check(cli, *fused).json["label"] == "neutral"
+    before = check(cli, *fused).json["probabilities"]["contradiction"]
     write("c.csv", "image,caption", "red.png,own", "red.png,other")
     assert cli(*CALIBRATE, "--force", "--captions", "c.csv", "--json").json["pairs"]["both"] == 180
-    assert check(cli, *fused).json["label"] == "contradiction"
+    assert check(cli, *fused).json["probabilities"]["contradiction"] > before + 0.2
 
 
 def test_a_model_without_a_calibration_says_so(cli):
@@ -65,7 +75,7 @@ def test_a_model_without_a_calibration_says_so(cli):
 
 def test_too_few_rows_and_damaged_files_get_one_line(cli):
     assert cli(*CALIBRATE, "--limit", "40").fails_with("at least 5")
-    shipped = json.loads(SHIPPED.read_text())
+    shipped = Calibration.shipped("fast").model_dump()
     for content in [
         "{",
         json.dumps(shipped | {"format": 2}),
@@ -75,7 +85,36 @@ def test_too_few_rows_and_damaged_files_get_one_line(cli):
         assert check(cli, "--calibration", "bad.json").fails_with("bad.json is not a calibration")
 
 
-def test_the_shipped_calibration_fits_the_default_models_and_saw_no_test_data():
-    shipped = Calibration.load(SHIPPED)
-    assert shipped.heads_for(Scoring().scorers).keys() == {"image", "premise", "both"}
-    assert shipped.fitted_on.startswith("dev.tsv")
+@pytest.mark.parametrize("preset", PHOTO_SCORER_VERSIONS)
+def test_the_shipped_calibration_fits_the_default_models_and_saw_no_test_data(preset):
+    shipped = Calibration.shipped(preset)
+    assert shipped.heads_for(Scoring(preset=preset).scorers).keys() == {"image", "premise", "both"}
+    assert all(part.startswith("dev.tsv") for part in shipped.fitted_on.split(" + "))
+
+
+def test_true_and_false_labels_give_a_threshold_that_does_what_is_promised(cli):
+    noise = random.Random(0).gauss
+    rows = [f"red.png,x {noise(3 if n % 4 else 0)},{bool(n % 4)}" for n in range(200)]
+    write("d.csv", "image,claim,label", *rows)
+    proposed = cli(*CALIBRATE, "--json").json
+    records = cli(
+        "check", "--input", "d.csv", *CALIBRATE[3:5], "--calibration", "mine.json", "--json"
+    ).records
+    flagged = [r for r in records if r["probabilities"]["entailment"] < proposed["threshold"]]
+    caught = sum(record["extra"]["label"] == "False" for record in flagged)
+    assert (caught / len(flagged), caught / 50) == (proposed["precision"], proposed["recall"])
+    assert min(proposed["precision"], proposed["recall"]) > 0.75
+
+
+def test_a_calibration_keeps_the_scorer_that_it_was_made_for(cli):
+    cli(*CALIBRATE, "--preset", "fast")
+    evaluate = ["evaluate", "--data", "d.csv", "--images", "photos", "--calibration", "mine.json"]
+    assert "default:fast" in cli(*evaluate, "--json").json["signature"]
+    assert cli(*evaluate, "--preset", "balanced").fails_with("version 1", "--preset")
+
+
+def test_a_denial_has_the_probabilities_of_its_positive_form_reversed(cli):
+    positive, denial = cli("check", "--image", "photos/red.png", "x 4", "not 4", "--json").records
+    assert list(denial["probabilities"].values()) == pytest.approx(
+        list(positive["probabilities"].values())[::-1]
+    )

@@ -11,8 +11,8 @@ import groundnli
 from groundnli import Example, GroundnliError
 from groundnli.core import hardware, hub
 from groundnli.pretrained import loading
-from groundnli.pretrained.photo_scorer import QUESTION, PhotoScorer
-from groundnli.pretrained.scores import DEFAULT_TEXT_MODEL, YES_MARGIN
+from groundnli.pretrained.scores import DEFAULT_TEXT_MODEL
+from groundnli.pretrained.vision_model import CAPTION_REQUEST, QUESTION, VisionModel
 
 SMALL_VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 PREMISE = "A beagle races over a lawn."
@@ -51,28 +51,36 @@ def test_packed_claims_score_as_in_a_plain_pass_and_the_photo_is_encoded_once(mo
     monkeypatch.setattr(loading, "choose_precision", lambda device: torch.float32)
     photo = Image.open(flower).resize((512, 512))
     claims = ["A flower.", "Two dogs play in the snow"]
-    scorer = PhotoScorer(SMALL_VISION_MODEL, torch.device("cpu"))
+    scorer = VisionModel(SMALL_VISION_MODEL, torch.device("cpu"))
     encodings = []
     scorer._model.vision_model.register_forward_hook(lambda *_: encodings.append(1))
-    scorer.score(photo, ["<image> <end_of_utterance>"])
-    scores = scorer.score(photo, claims)
+    scorer.yes_margins(photo, ["<image> <end_of_utterance>"])
+    scores = scorer.yes_margins(photo, claims)
+    likelihoods = scorer.word_likelihoods(photo, [claim.split() for claim in claims])
     assert len(encodings) == 1
 
     folder = hub.model_folder(SMALL_VISION_MODEL)
     processor = AutoProcessor.from_pretrained(folder, do_image_splitting=False)
     model = AutoModelForImageTextToText.from_pretrained(folder, dtype=torch.float32)
     yes, no = processor.tokenizer.encode(" Yes No")
-    for claim, score in zip(claims, scores, strict=True):
-        content = [{"type": "image"}, {"type": "text", "text": QUESTION.format(claim=claim)}]
+
+    @torch.inference_mode()
+    def plain_pass(request, answer=""):
+        content = [{"type": "image"}, {"type": "text", "text": request}]
         prompt = processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True
         )
         inputs = processor(
-            text=prompt, images=[photo], size={"longest_edge": 512}, return_tensors="pt"
+            text=prompt + answer, images=[photo], size={"longest_edge": 512}, return_tensors="pt"
         )
-        with torch.inference_mode():
-            logits = model(**inputs).logits[0, -1]
-        assert score[YES_MARGIN] == pytest.approx(float(logits[yes] - logits[no]), abs=0.001)
+        return model(**inputs).logits[0].log_softmax(-1)
+
+    for claim, score in zip(claims, scores, strict=True):
+        logits = plain_pass(QUESTION.format(claim=claim))[-1]
+        assert score == pytest.approx(float(logits[yes] - logits[no]), abs=0.001)
+    tokens = processor.tokenizer.encode(f" {claims[1]}")
+    logs = plain_pass(CAPTION_REQUEST, f" {claims[1]}")[-len(tokens) - 1 : -1]
+    assert likelihoods[1] == pytest.approx(logs[range(len(tokens)), tokens].tolist(), abs=0.001)
 
 
 def test_labels_are_read_from_the_models_config(tmp_path):

@@ -16,7 +16,7 @@ from groundnli.training.recipes import load_recipe, recipe_names
 
 CLASSIFIERS = recipes_of("encoder", "bimpm")
 VARIANTS = [
-    *((name, {}) for name in CLASSIFIERS),
+    *((name, {}) for name in CLASSIFIERS + recipes_of("generator")),
     ("mbimpm-all", {"aggregation": "max"}),
     ("bimpm", {"strategies": "full,attentive"}),
     ("init", {"pooling": "max", "activation": "sigmoid"}),
@@ -28,8 +28,8 @@ def untrained(tiny, name, changes):
     examples = list(groundnli.read_examples(tiny.dev))[::5]
     items = ItemMaker(settings, "cpu", tiny.folder / "store").items(examples)
     torch.manual_seed(0)
-    model, vocabulary, _ = untrained_model(settings, items)
-    return model.eval(), build_collator(settings, vocabulary, torch.device("cpu")), items
+    model, vocabulary, sizes = untrained_model(settings, items)
+    return model.eval(), build_collator(settings, vocabulary, sizes, torch.device("cpu")), items
 
 
 @pytest.mark.parametrize(("name", "changes"), VARIANTS)
@@ -44,7 +44,7 @@ def test_padding_and_batch_mates_change_nothing(tiny, name, changes):
 def test_every_parameter_gets_a_gradient(tiny, name, changes):
     model, collate, items = untrained(tiny, name, changes)
     batch = collate(items)
-    torch.nn.functional.cross_entropy(model(batch), batch.labels).backward()
+    torch.nn.functional.cross_entropy(model(batch), batch.targets).backward()
     assert [n for n, p in model.named_parameters() if p.grad is None or not p.grad.any()] == []
 
 
@@ -62,7 +62,7 @@ def test_a_label_that_is_only_in_the_photo_is_learnt_by_just_those_that_see_it(c
     judge = groundnli.load_judge("run")
     dev = list(groundnli.read_examples(tiny.dev))
     right = torch.tensor([v.probabilities[v.example.label] for v in judge.check_many(dev)])
-    best = judge.judge.record.best
+    best = judge.judge.trained.record.best
     assert -right.log().mean().item() == pytest.approx(best.dev_loss, abs=1e-4)
     unseen = replace(Example("Zebras yodel.", premise="Naïve €"), image=tiny.folder / "test0.png")
     assert next(judge.check_many([unseen])).error is None

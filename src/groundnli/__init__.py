@@ -7,20 +7,26 @@
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
+from groundnli.core.generators import Generator, Sentence
 from groundnli.core.judges import Judge
 from groundnli.core.labels import LABELS
 from groundnli.core.verdicts import Verdict
 from groundnli.data.examples import read_examples
-from groundnli.workflows.loading import load_judge
+from groundnli.vision.photos import open_photo
+from groundnli.workflows.loading import load_generator, load_judge
 
 __version__ = "0.1.0"
 
 __all__ = [
     "LABELS",
     "Example",
+    "Generator",
     "GroundnliError",
     "Judge",
+    "Sentence",
     "Verdict",
+    "load_generator",
     "load_judge",
+    "open_photo",
     "read_examples",
 ]

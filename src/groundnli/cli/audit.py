@@ -30,6 +30,7 @@ def audit(
     require_image: options.RequireImage = False,
     judge_name: options.JudgeName = DEFAULT_JUDGE,
     use: options.Use = None,
+    preset: options.Preset = None,
     calibration: options.Calibration = None,
     vision_model: options.VisionModel = None,
     text_model: options.TextModel = None,
@@ -46,14 +47,13 @@ def audit(
       groundnli audit --data test.tsv --images photos --judge runs/mbimpm --report audit.html
     """
     from groundnli.reports.audit import audit_report, audit_tables
-    from groundnli.vision.features import DEFAULT_BACKBONE
     from groundnli.workflows.auditing import Audit
 
     if write_foils and (predictions or report):
         raise UsageError("--write-foils comes first. Then audit again with --predictions.")
     output = Output(as_json, markdown, report, force)
     dataset = Dataset(options.example_file(data, images, columns), subset, require_image, limit)
-    plan = Audit(dataset, foils, backbone or DEFAULT_BACKBONE, device, seed)
+    plan = Audit(dataset, foils, backbone, device, seed)
     if write_foils:
         rows, skipped = plan.write_trials(write_foils, force=force)
         skipped.report()
@@ -62,7 +62,7 @@ def audit(
             "command with --predictions FILE in place of --write-foils."
         )
         return
-    spec = JudgeSpec(judge_name, use, calibration, vision_model, text_model, device)
+    spec = JudgeSpec(judge_name, use, calibration, vision_model, text_model, device, preset)
     result = plan.run(options.system(spec, predictions))
     result.skipped.report()
     output.show(result.figures, audit_tables(result.figures))

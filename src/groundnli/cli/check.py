@@ -19,7 +19,6 @@ from groundnli.core.sentences import SentenceJudge
 from groundnli.data.writing import json_line
 from groundnli.workflows.checking import FailOn, Gate, Tally, check_claims, check_file
 from groundnli.workflows.datasets import Dataset
-from groundnli.workflows.jobs import Destination
 from groundnli.workflows.journal import Record
 from groundnli.workflows.loading import DEFAULT_JUDGE, JudgeSpec
 
@@ -37,12 +36,8 @@ def check(
         Path | None,
         Option("--input", metavar="FILE", help="A table of claims: CSV, TSV, JSON Lines or JSON."),
     ] = None,
-    output: Annotated[
-        Path | None, Option(metavar="FILE", help="Write to a .jsonl, .json, .csv or .tsv file.")
-    ] = None,
-    resume: Annotated[
-        bool, Option("--resume", help="Go on with --output, and try its error rows again.")
-    ] = False,
+    output: options.OutputFile = None,
+    resume: options.Resume = False,
     force: options.Force = False,
     fail_on: Annotated[
         FailOn | None, Option(help="Exit with status 3 if any claim is such.")
@@ -57,6 +52,7 @@ def check(
     require_image: options.RequireImage = False,
     judge_name: options.JudgeName = DEFAULT_JUDGE,
     use: options.Use = None,
+    preset: options.Preset = None,
     calibration: options.Calibration = None,
     vision_model: options.VisionModel = None,
     text_model: options.TextModel = None,
@@ -78,16 +74,16 @@ def check(
             )
     elif claims or image or premise:
         raise UsageError("--input takes claims, photos and premises from its file. Give no others.")
-    if resume and (force or not output):
-        raise UsageError("--resume goes with --output, and not with --force.")
+    destination = options.destination(output, resume, force)
     if threshold is not None and not (fail_on == "unsupported" and 0 <= threshold <= 1):
         raise UsageError("--threshold is a probability from 0 to 1, for --fail-on unsupported.")
 
-    judge: Judge = JudgeSpec(judge_name, use, calibration, vision_model, text_model, device).load()
+    judge: Judge = JudgeSpec(
+        judge_name, use, calibration, vision_model, text_model, device, preset
+    ).load()
     if sentences:
         judge = SentenceJudge(judge)
     tally = Tally(Gate(fail_on, threshold))
-    destination = Destination(output, resume, force)
     if input_path is None:
         if not (image or premise) and judge.sources:
             raise GroundnliError(

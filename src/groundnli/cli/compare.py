@@ -28,6 +28,7 @@ def compare(
     limit: options.Limit = None,
     require_image: options.RequireImage = False,
     use: options.Use = None,
+    preset: options.Preset = None,
     calibration: options.Calibration = None,
     device: options.Device = None,
     seed: options.Seed = 0,
@@ -46,7 +47,7 @@ def compare(
 
     output = Output(as_json, markdown, report, force)
     dataset = Dataset(options.example_file(data, images, columns), subset, require_image, limit)
-    spec = JudgeSpec(DEFAULT_JUDGE, use, calibration, device=device)
+    spec = JudgeSpec(DEFAULT_JUDGE, use, calibration, device=device, preset=preset)
     first, second = (comparing.load_side(side, spec) for side in (a, b))
     result = comparing.compare(first, second, dataset, tags=tags or (), hard=hard, seed=seed)
     result.skipped.report()

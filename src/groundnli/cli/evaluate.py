@@ -1,17 +1,35 @@
 """groundnli evaluate"""
 
-from typer import Exit
+from typing import Annotated, Literal
+
+from typer import Exit, Option
 
 from groundnli.cli import options
+from groundnli.cli.options import UsageError
 from groundnli.cli.results import Output
+from groundnli.core.generators import Decoding
+from groundnli.core.labels import Label
 from groundnli.workflows.datasets import Dataset
-from groundnli.workflows.loading import DEFAULT_JUDGE, JudgeSpec
+from groundnli.workflows.loading import DEFAULT_JUDGE, JudgeSpec, build_generator
 
 
 def evaluate(
     data: options.Data,
     predictions: options.Predictions = None,
     tags: options.Tags = None,
+    generator_name: options.GeneratorName = None,
+    decoding: options.DecodingMethod = "beam",
+    beam_width: options.BeamWidth = 5,
+    sentences: Annotated[
+        bool, Option("--sentences", help="--predictions holds sentences, if that is not plain.")
+    ] = False,
+    label: Annotated[
+        Label | None, Option(help="Score sentences on the pairs with this label.")
+    ] = None,
+    references: Annotated[
+        Literal["photo", "premise"], Option(help="Whose hypotheses are a sentence's references.")
+    ] = "photo",
+    backbone: options.Backbone = None,
     images: options.Images = None,
     columns: options.Columns = None,
     subset: options.Subset = None,
@@ -19,6 +37,7 @@ def evaluate(
     require_image: options.RequireImage = False,
     judge_name: options.JudgeName = DEFAULT_JUDGE,
     use: options.Use = None,
+    preset: options.Preset = None,
     calibration: options.Calibration = None,
     vision_model: options.VisionModel = None,
     text_model: options.TextModel = None,
@@ -29,22 +48,46 @@ def evaluate(
     as_json: options.AsJson = False,
     markdown: options.Markdown = False,
 ) -> None:
-    """Score a judge, or another system's predictions, on labelled rows.
+    """Score a judge, a generator or another system's predictions on labelled rows.
 
     Examples:
       groundnli evaluate --data test.tsv --images photos --use image
       groundnli evaluate --data test.tsv --predictions mine.tsv --tags auto --report mine.html
     """
+    from groundnli.evaluation.predictions import holds_sentences
     from groundnli.reports.evaluation import evaluation_report, evaluation_tables
+    from groundnli.reports.generation import generation_report, generation_tables
     from groundnli.workflows import evaluating
+    from groundnli.workflows.auditing import Audit
+    from groundnli.workflows.evaluating_generation import evaluate_generation
 
+    if generator_name and predictions:
+        raise UsageError("--generator and --predictions do not go together.")
     output = Output(as_json, markdown, report, force)
     dataset = Dataset(options.example_file(data, images, columns), subset, require_image, limit)
-    spec = JudgeSpec(judge_name, use, calibration, vision_model, text_model, device)
-    result = evaluating.evaluate(options.system(spec, predictions), dataset, seed, tags or ())
-    result.skipped.report()
-    name = str(predictions or spec.title)
-    output.show(result.figures, evaluation_tables(result.figures))
-    output.save(lambda: evaluation_report(name, result.figures, result.errors))
-    if result.skipped.counts["failed"]:
+    spec = JudgeSpec(judge_name, use, calibration, vision_model, text_model, device, preset)
+    name = str(predictions or generator_name or spec.title)
+    if generator_name or (predictions and (sentences or holds_sentences(predictions))):
+        writer = predictions or build_generator(
+            generator_name,
+            spec,
+            Decoding(decoding, beam_width, seed),
+            rate=generator_name == DEFAULT_JUDGE,
+        )
+        foils = Audit(dataset, backbone=backbone, device=device, seed=seed)
+        written = evaluate_generation(
+            writer, dataset, spec.load(), label=label, references_by=references, audit=foils
+        )
+        skipped = written.skipped
+        output.show(written.figures, generation_tables(written.figures))
+        output.save(
+            lambda: generation_report(name, written.figures, written.examples, written.texts)
+        )
+    else:
+        result = evaluating.evaluate(options.system(spec, predictions), dataset, seed, tags or ())
+        skipped = result.skipped
+        output.show(result.figures, evaluation_tables(result.figures))
+        output.save(lambda: evaluation_report(name, result.figures, result.errors))
+    skipped.report()
+    if skipped.counts["failed"]:
         raise Exit(1)

@@ -15,6 +15,7 @@ from groundnli.cli.check import check
 from groundnli.cli.compare import compare
 from groundnli.cli.crossval import crossval
 from groundnli.cli.evaluate import evaluate
+from groundnli.cli.generate import generate
 from groundnli.cli.reproduce import reproduce
 from groundnli.cli.terminal import LineHandler, say
 from groundnli.cli.train import train
@@ -23,7 +24,7 @@ from groundnli.core.errors import GroundnliError
 app = Typer(
     pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (check, evaluate, calibrate, train, audit, compare, crossval, reproduce):
+for command in (check, evaluate, calibrate, train, audit, compare, crossval, reproduce, generate):
     app.command()(command)
 app.add_typer(data.app, name="data")
 

@@ -1,16 +1,18 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option, TyperException
 
 from groundnli.core.examples import Use as Sources
 from groundnli.core.judges import Judge
 from groundnli.data.examples import FIELDS, ExampleFile
+from groundnli.pretrained.scores import Preset as Presets
+from groundnli.workflows.jobs import Destination
 from groundnli.workflows.loading import JudgeSpec
 
-_ROWS, _JUDGE = "Rows", "Judge"
+_ROWS, _JUDGE, _GENERATOR = "Rows", "Judge", "Generator"
 
 
 class UsageError(TyperException):
@@ -68,6 +70,14 @@ Use = Annotated[
         rich_help_panel=_JUDGE,
     ),
 ]
+Preset = Annotated[
+    Presets | None,
+    Option(
+        "--preset",
+        help="Speed against quality on photos. By default, balanced.",
+        rich_help_panel=_JUDGE,
+    ),
+]
 Calibration = Annotated[
     Path | None,
     Option(
@@ -103,6 +113,32 @@ Device = Annotated[
         help="cpu, cuda, cuda:1 or mps. By default, the fastest there is.",
         rich_help_panel=_JUDGE,
     ),
+]
+GeneratorName = Annotated[
+    str | None,
+    Option(
+        "--generator",
+        metavar="NAME|RUN",
+        help="A trained run's folder, or default.",
+        rich_help_panel=_GENERATOR,
+    ),
+]
+DecodingMethod = Annotated[
+    Literal["greedy", "beam", "sample"],
+    Option("--decoding", help="How a trained run picks its words.", rich_help_panel=_GENERATOR),
+]
+BeamWidth = Annotated[
+    int,
+    Option(
+        "--beam", min=1, max=100, metavar="N", help="The beam's width.", rich_help_panel=_GENERATOR
+    ),
+]
+OutputFile = Annotated[
+    Path | None,
+    Option("--output", metavar="FILE", help="Write .jsonl, .json, .csv, .tsv or .parquet."),
+]
+Resume = Annotated[
+    bool, Option("--resume", help="Go on with --output, and try its error rows again.")
 ]
 TrainFile = Annotated[Path, Option("--train", metavar="FILE", help="The pairs to train on.")]
 Settings = Annotated[
@@ -146,6 +182,12 @@ def assignments(option: str, values: list[str] | None) -> dict[str, str]:
             raise UsageError(f'{option} "{text}" needs an equals sign between a name and a value.')
         pairs[key.strip()] = value
     return pairs
+
+
+def destination(output: Path | None, resume: bool, force: bool) -> Destination:
+    if resume and (force or not output):
+        raise UsageError("--resume goes with --output, and not with --force.")
+    return Destination(output, resume, force)
 
 
 def system(spec: JudgeSpec, predictions: Path | None) -> Judge | Path:

@@ -12,7 +12,15 @@ from groundnli.cli.results import Output
 from groundnli.core.files import write_json, write_text
 
 TableName = Literal[
-    "fusion", "activation", "injection", "pairwise", "hard", "foil", "tags", "significance"
+    "fusion",
+    "activation",
+    "injection",
+    "pairwise",
+    "hard",
+    "foil",
+    "tags",
+    "significance",
+    "generation",
 ]
 
 

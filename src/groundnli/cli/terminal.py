@@ -40,7 +40,7 @@ def print_table(
     header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1
 ) -> None:
     """The first columns hold text, and the rest figures."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), pad_edge=False, show_edge=False)
     for place, name in enumerate(header):
         table.add_column(
             plain(name), justify="left" if place < text_columns else "right", overflow="fold"

@@ -1,5 +1,6 @@
 """groundnli train"""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -70,6 +71,8 @@ def train(
         return
     record, skipped = outcome
     assert record.best is not None
+    writes = record.plan.settings.model == "generator"
+    perplexity = math.exp(record.best.dev_loss)
     if as_json:
         print_json(
             {
@@ -81,10 +84,14 @@ def train(
                 "epochs": record.epochs_run,
                 "best_epoch": record.best.epoch,
                 "dev_accuracy": record.best.dev_accuracy,
+                **({"dev_perplexity": perplexity} if writes else {}),
             }
         )
     else:
+        score = (
+            f"perplexity {perplexity:.2f}" if writes else f"accuracy {record.best.dev_accuracy:.3f}"
+        )
         print_line(
-            f"Kept epoch {record.best.epoch} of {record.epochs_run}, with dev accuracy "
-            f"{record.best.dev_accuracy:.3f}. Use it with --judge {out}."
+            f"Kept epoch {record.best.epoch} of {record.epochs_run}, with dev {score}. "
+            f"Use it with {'--generator' if writes else '--judge'} {out}."
         )

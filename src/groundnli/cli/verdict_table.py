@@ -32,7 +32,10 @@ def print_verdicts(records: Iterable[Record]) -> None:
         for heading in ["verdict", *(f"{SOURCE_NAMES[source]} says" for source in sources)]:
             table.add_column(heading, overflow="fold")
         for name, row in rows:
-            table.add_row(plain(name), *_cells(row, sources))
+            claim = plain(name)
+            if failed := row.get("failed_words"):
+                claim += Text("\n") + plain(f"  fails at: {', '.join(failed)}", "dim")
+            table.add_row(claim, *_cells(row, sources))
         stdout.print(table)
         notes = [note for _, row in rows if (note := _disagreement(row))]
         for note in ["", *notes] if notes else []:
@@ -43,7 +46,10 @@ def _with_sentences(record: Record) -> Iterator[tuple[str, Record]]:
     prefix = f"{record['id']}: " if record["id"] is not None else ""
     sentences = record.get("sentences", [])
     if len(sentences) > 1:
-        yield f"{prefix}Overall ({len(sentences)} sentences)", {**record, "evidence": {}}
+        yield (
+            f"{prefix}Overall ({len(sentences)} sentences)",
+            {**record, "evidence": {}, "failed_words": []},
+        )
         yield from ((f"- {sentence['claim']}", sentence) for sentence in sentences)
     else:
         yield prefix + record["claim"], record

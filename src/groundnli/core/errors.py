@@ -1,5 +1,8 @@
 """The errors that a user can cause. Each message is one line: where, what, and what to do."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from pydantic import ValidationError
 
 
@@ -19,3 +22,14 @@ def first_line(error: BaseException) -> str:
         message = problem["msg"].removeprefix("Value error, ")
         return f"{where}: {message}" if where else message
     return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+@contextmanager
+def needing_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Around the imports of an optional dependency."""
+    try:
+        yield
+    except ImportError:
+        raise GroundnliError(
+            f"{purpose} needs an extra: pip install 'groundnli[{extra}]'"
+        ) from None

@@ -1,9 +1,9 @@
 """The protocol that the pretrained generator and trained runs follow."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import BOTH, Example, Photo, Source
@@ -21,6 +21,19 @@ class Sentence:
     def to_dict(self) -> dict[str, Any]:
         """The object that `groundnli generate --json` prints."""
         return {"text": self.text, "label": self.label, "probabilities": self.probabilities}
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """How a trained run picks its words."""
+
+    method: Literal["greedy", "beam", "sample"] = "beam"
+    beam_width: int = 5
+    seed: int = 0
+
+    def __str__(self) -> str:
+        details = {"greedy": "", "beam": f":{self.beam_width}", "sample": f":seed{self.seed}"}
+        return self.method + details[self.method]
 
 
 class Generator(ABC):
@@ -42,6 +55,10 @@ class Generator(ABC):
         self, requests: Iterable[Example], n: int = 1
     ) -> Iterator[list[Sentence] | GroundnliError]:
         """Up to `n` sentences for each request's sources and label. Its claim is not read."""
+
+    def perplexity(self, examples: Sequence[Example]) -> float | None:
+        """Of the examples' claims, for a generator that can tell."""
+        return None
 
     def generate(
         self,

@@ -26,6 +26,18 @@ class Demands:
         only = (demands.sources for demands in (self, other) if len(demands.sources) == 1)
         return Demands(self.sources | other.sources, self.needs.union(other.needs, *only))
 
+    def using(self, use: Use | None, name: str) -> "Demands":
+        if use is None:
+            return self
+        allowed = sources_of(use)
+        withheld = (self.needs if self.sources & allowed else self.sources) - allowed
+        if withheld:
+            raise GroundnliError(
+                f"{name} needs a {SOURCE_NAMES[min(withheld)]}, which --use {use} withholds."
+            )
+        # Asking for a source by name means that the other may not stand in for it.
+        return Demands(self.sources & allowed, self.sources & allowed)
+
     def fault(self, example: Example) -> str | None:
         """What is wrong with the example's row or text, if anything."""
         if example.problem:
@@ -42,14 +54,14 @@ class Demands:
                 )
         return None
 
-    def lack(self, example: Example) -> str | None:
+    def lack(self, example: Example, purpose: str = "to check the claim against") -> str | None:
         """The source that the example would need and does not have, if any."""
         present = example.sources & self.sources
         if self.sources == BOTH and not present:
-            return "there is neither a photo nor a premise to check the claim against"
+            return f"there is neither a photo nor a premise {purpose}"
         missing = (self.needs if present else self.sources) - present
         if missing:
-            return f"there is no {SOURCE_NAMES[min(missing)]} to check the claim against"
+            return f"there is no {SOURCE_NAMES[min(missing)]} {purpose}"
         return None
 
     def shown(self, example: Example) -> Example:
@@ -70,23 +82,15 @@ class ScreenedJudge(Judge):
 
     def __init__(self, judge: Judge, use: Use | None = None, name: str = "The judge") -> None:
         self.judge, self.name = judge, name
-        self.sources, self.needs = frozenset(judge.sources), frozenset(judge.needs)
-        if use is not None:
-            allowed = sources_of(use)
-            withheld = (self.needs if self.sources & allowed else self.sources) - allowed
-            if withheld:
-                raise GroundnliError(
-                    f"{name} needs a {SOURCE_NAMES[min(withheld)]}, which --use {use} withholds."
-                )
-            # Asking for a source by name means that the other may not stand in for it.
-            self.sources = self.needs = self.sources & allowed
+        self._demands = Demands(frozenset(judge.sources), frozenset(judge.needs)).using(use, name)
+        self.sources, self.needs = self._demands.sources, self._demands.needs
 
     @cached_property
     def signature(self) -> str:
         return f"{self.judge.signature}|sources:{'+'.join(sorted(self.sources)) or 'none'}"
 
     def check_many(self, examples: Iterable[Example]) -> Iterator[Verdict]:
-        demands = Demands(self.sources, self.needs)
+        demands = self._demands
         for window in chunked(examples, WINDOW):
             errors = [demands.fault(example) or demands.lack(example) for example in window]
             shown = [demands.shown(e) for e, error in zip(window, errors, strict=True) if not error]

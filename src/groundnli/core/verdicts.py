@@ -26,6 +26,8 @@ class Verdict:
     probabilities: Probabilities | None = None
     evidence: Mapping[Source, Probabilities] = field(default_factory=dict, kw_only=True)
     """What each source says on its own."""
+    failed_words: tuple[str, ...] = field(default=(), kw_only=True)
+    """Where the verdict is not entailment, the parts of the claim that are least supported."""
     sentences: tuple["Verdict", ...] = field(default=(), kw_only=True)
     """The verdict on each sentence, where the claim was split."""
     error: str | None = field(default=None, kw_only=True)
@@ -60,6 +62,8 @@ class Verdict:
             finding["probabilities"] = _plain(self.probabilities)
         if self.evidence:
             finding["evidence"] = {source: _plain(said) for source, said in self.evidence.items()}
+        if self.failed_words:
+            finding["failed_words"] = list(self.failed_words)
         if self.sentences:
             finding["sentences"] = [sentence._finding() for sentence in self.sentences]
         return finding

@@ -1,7 +1,7 @@
 """Reading examples from a table."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
@@ -44,6 +44,13 @@ class ExampleFile:
         required = ["claim", *(["label"] if labelled else []), *required]
         rows = read_fields(self.path, FIELDS, required, self.columns)
         return (self._example(row, labelled) for row in rows)
+
+    def read_sources(self) -> Iterator[Example]:
+        """Photos and texts to write from. A caption stands in for a premise."""
+        for row in read_fields(self.path, FIELDS, [], self.columns):
+            example = self._example(row, labelled=False)
+            premise = example.premise if "premise" in row.columns else example.claim or None
+            yield replace(example, claim="", premise=premise, label=None)
 
     def _example(self, row: FieldRow, labelled: bool) -> Example:
         image_name = _image_name(row)

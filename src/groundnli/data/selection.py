@@ -54,15 +54,15 @@ def select(
     examples: Iterable[Example],
     demands: Demands,
     photo_problem: Callable[[Photo], str | None],
+    skipped: Skipped,
     *,
     require_image: bool = False,
     limit: int | None = None,
-) -> tuple[list[Example], Skipped]:
+) -> list[Example]:
     """The first `limit` examples that have a gold label and all that is demanded."""
     problem_of: Callable[..., str | None] = cache(photo_problem)
     reads_photo = require_image or "image" in demands.sources
     usable: list[Example] = []
-    skipped = Skipped()
     for example in examples:
         if fault := demands.fault(example):
             skipped.add("failed", example, fault)
@@ -78,7 +78,7 @@ def select(
             usable.append(example)
             if len(usable) == limit:
                 break
-    return usable, skipped
+    return usable
 
 
 def read_ids(path: Path) -> set[str]:

@@ -19,6 +19,11 @@ def tokenize(text: str) -> list[str]:
     return [sys.intern(token) for token in _TOKEN.findall(lowered)]
 
 
+def detokenize(tokens: Iterable[str]) -> str:
+    text = re.sub(r" (?=[.,;:!?]|n't\b|'\w)", "", " ".join(tokens)).replace(" - ", "-")
+    return text[:1].upper() + text[1:]
+
+
 class Vocabulary:
     def __init__(self, words: Sequence[str]) -> None:
         self.words = list(words)

@@ -21,13 +21,14 @@ _SAME_PICTURE = 0.99
 
 def read_foils(path: Path) -> dict[str, str]:
     """Lines that each name a photo and its foil."""
-    foils = {}
+    foils: dict[str, str] = {}
     for number, line in read_lines(path):
         mark = next((mark for mark in "\t,;" if mark in line), None)
         names = [name.strip() for name in line.split(mark) if name.strip()]
         if len(names) not in (0, 2):
             raise GroundnliError(f"{path}, row {number}: expected a photo and its foil.")
-        foils.update([names] if names else [])
+        if names:
+            foils[names[0]] = names[1]
     return foils
 
 
@@ -67,3 +68,16 @@ def with_swapped_premises(examples: Sequence[Example], seed: int) -> list[Exampl
         replace(e, premise=next_premise[e.photo_key or e.premise]) if e.premise else e
         for e in examples
     ]
+
+
+def true_claims_on_wrong_photos(examples: Sequence[Example], seed: int) -> list[Example]:
+    """Each true claim with another of the examples' photos, and so labelled false."""
+    owners = {example.photo_key: example for example in examples if example.image is not None}
+    keys = random.Random(seed).sample(list(owners), len(owners))
+    donors = {key: owners[keys[place - 1]] for place, key in enumerate(keys)}
+    true = {
+        (example.photo_key, example.claim): replace(example, label=False, premise=None, group=None)
+        for example in examples
+        if example.label in (True, "entailment") and example.image is not None and len(keys) > 1
+    }
+    return with_photos(list(true.values()), donors)

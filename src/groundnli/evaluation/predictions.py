@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from more_itertools import first, map_reduce
+from more_itertools import first, map_reduce, take
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.labels import LABELS, Label, Probabilities, parse_gold
 from groundnli.core.verdicts import Verdict
 from groundnli.data.examples import FIELDS
-from groundnli.data.rows import read_lines
+from groundnli.data.rows import read_lines, table_format
 from groundnli.data.tables import FieldRow, read_fields
 
 Answer = TypeVar("Answer")
@@ -25,6 +25,13 @@ _FIELDS = {
     **{str(label): (f"probabilities.{label}", f"p_{label}", label) for label in LABELS},
     **{field: FIELDS[field] for field in ("id", "premise", "claim")},
     "image": ("image", "photo"),
+}
+_SENTENCE_FIELDS = {
+    "prediction": (
+        *("prediction", "predicted", "generated", "generation", "output"),
+        *("sentence", "text", "hypothesis", "caption", "claim"),
+    ),
+    **{field: _FIELDS[field] for field in ("id", "premise", "image")},
 }
 
 
@@ -45,14 +52,38 @@ def predicted_verdicts(
     path: Path, rows: Sequence[Example], wanted: Sequence[Example]
 ) -> list[Verdict]:
     """A verdict for each of the `wanted` among the data's `rows`."""
-    answers = line_up(path, list(_read_labels(path)), rows, wanted)
+    answers = _line_up(path, list(_read_labels(path)), rows, wanted)
     return [
         Verdict(example, said.label, said.probabilities, error=said.error)
         for example, said in zip(wanted, answers, strict=True)
     ]
 
 
-def line_up(
+def predicted_sentences(
+    path: Path, rows: Sequence[Example], wanted: Sequence[Example]
+) -> list[str]:
+    if _is_plain_list(path):
+        predictions = [
+            Prediction(Example("", origin=origin), line) for origin, line in _lines(path)
+        ]
+    else:
+        found = read_fields(path, _SENTENCE_FIELDS, ["prediction"], can_choose=False)
+        predictions = [Prediction(_told_by(row), row.text("prediction") or "") for row in found]
+    return _line_up(path, predictions, rows, wanted)
+
+
+def holds_sentences(path: Path) -> bool:
+    """Whether a file's predictions are sentences, and not labels."""
+    if _is_plain_list(path):
+        return " " in next(_lines(path))[1]
+    rows = take(20, read_fields(path, _FIELDS | {"sentence": _SENTENCE_FIELDS["prediction"]}, []))
+    field = "prediction" if any("prediction" in row.columns for row in rows) else "sentence"
+    return 2 * sum(" " in (row.text(field) or "") for row in rows if not row.text("error")) > len(
+        rows
+    )
+
+
+def _line_up(
     path: Path,
     predictions: Sequence[Prediction[Answer]],
     rows: Sequence[Example],
@@ -82,7 +113,7 @@ def line_up(
     return [joined[example.origin].answer for example in wanted]
 
 
-def told_by(row: FieldRow) -> Example:
+def _told_by(row: FieldRow) -> Example:
     return Example(
         row.text("claim") or "",
         premise=row.text("premise"),
@@ -143,20 +174,30 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.lower()))
 
 
+def _lines(path: Path) -> Iterator[tuple[str, str]]:
+    return ((f"{path}, row {n}", line.strip()) for n, line in read_lines(path) if line.strip())
+
+
+def _is_plain_list(path: Path) -> bool:
+    """One prediction a line, with no header."""
+    line = first(_lines(path), ("", ""))[1].lower()
+    is_sentence = table_format(path) == ".txt" and " " in line and "\t" not in line
+    return is_sentence or line in (*LABELS, "true", "false")
+
+
 def _read_labels(path: Path) -> Iterator[Prediction[_Said]]:
-    lines = ((f"{path}, row {n}", line.strip()) for n, line in read_lines(path) if line.strip())
-    if first(read_lines(path), (0, ""))[1].strip().lower() in (*LABELS, "true", "false"):
-        for origin, line in lines:
+    if _is_plain_list(path):
+        for origin, line in _lines(path):
             yield Prediction(Example("", origin=origin), _Said(_label(origin, line)))
         return
     for row in read_fields(path, _FIELDS, ["prediction"], can_choose=False):
         if row.problem:
             raise GroundnliError(f"{row.origin}: {row.problem}.")
         if error := row.text("error"):
-            yield Prediction(told_by(row), _Said(None, error=error))
+            yield Prediction(_told_by(row), _Said(None, error=error))
         else:
             label = _label(row.origin, row.text("prediction") or "")
-            yield Prediction(told_by(row), _Said(label, _probabilities(row)))
+            yield Prediction(_told_by(row), _Said(label, _probabilities(row)))
 
 
 def _label(origin: str, text: str) -> Label:

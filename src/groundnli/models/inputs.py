@@ -32,6 +32,8 @@ class Batch(NamedTuple):
     """(batch, 49, width): the cells of the backbone's last feature map."""
     labels: Tensor
     """(batch,): places in `LABELS`."""
+    targets: Tensor
+    """What a model's logits should pick: the labels, or for a generator each next word."""
 
 
 class Sizes(NamedTuple):
@@ -41,3 +43,5 @@ class Sizes(NamedTuple):
     word_width: int
     pooled: int
     region: int
+    written_words: int = 0
+    """A generator writes only the first so many of the words."""

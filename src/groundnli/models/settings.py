@@ -52,6 +52,17 @@ class BimpmShape(_ClassifierShape, frozen=True):
         return _sources(premise="P" in matched, image="I" in matched)
 
 
+class GeneratorShape(Shape, frozen=True):
+    premise: bool
+    fusion: Literal["none", "init", "merge", "attend"]
+    hidden: PositiveInt
+    dropout: Annotated[float, Field(ge=0, lt=1)]
+
+    @property
+    def sources(self) -> frozenset[Source]:
+        return _sources(premise=self.premise, image=self.fusion != "none")
+
+
 def _sources(*, premise: bool, image: bool) -> frozenset[Source]:
     read: dict[Source, bool] = {"premise": premise, "image": image}
     return frozenset(source for source in read if read[source])

@@ -1,7 +1,7 @@
 """The few fitted numbers that turn raw scores into three-way probabilities."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, Self
 
@@ -11,9 +11,17 @@ from groundnli.core.errors import GroundnliError, first_line
 from groundnli.core.examples import Source, Use, sources_of
 from groundnli.core.files import write_text
 from groundnli.core.labels import LABELS, Label, Probabilities
-from groundnli.pretrained.scores import PREMISE_SCORES, SCORE_NAMES, YES_MARGIN, Scorer, Scores
-
-SHIPPED = Path(__file__).with_name("calibration.json")
+from groundnli.pretrained.scores import (
+    EVIDENCE_SCORES,
+    NEGATED,
+    PHOTO_SCORER_VERSIONS,
+    PHOTO_SCORES,
+    PREMISE_SCORES,
+    YES_MARGIN,
+    Preset,
+    Scorer,
+    Scores,
+)
 
 
 class Head(BaseModel):
@@ -30,6 +38,8 @@ class Head(BaseModel):
             + sum(weight * scores[name] for name, weight in self.weights[label].items())
             for label in LABELS
         }
+        if scores.get(NEGATED) and YES_MARGIN in self.weights["neutral"]:
+            logits = dict(zip(LABELS, reversed(logits.values()), strict=True))
         top = max(logits.values())
         odds = {label: math.exp(logit - top) for label, logit in logits.items()}
         return {label: odds[label] / sum(odds.values()) for label in LABELS}
@@ -43,15 +53,31 @@ class Calibration(BaseModel):
 
     @model_validator(mode="after")
     def _heads_are_whole(self) -> Self:
+        if self.photo_version not in PHOTO_SCORES:
+            raise ValueError(f"it is for scorer version {self.photo_version}; upgrade groundnli")
         for use, head in self.heads.items():
             if not set(head.weights) == set(head.bias) == set(LABELS):
                 raise ValueError(f'the head "{use}" lacks a label')
             if not sources_of(use) <= self.scorers.keys():
                 raise ValueError(f'the head "{use}" does not name its scorer')
             read = {name for weights in head.weights.values() for name in weights}
-            for name in read.difference(score_names(use)):
+            for name in read.difference(score_names(use, self.photo_version)):
                 raise ValueError(f'the head "{use}" reads the unknown score "{name}"')
         return self
+
+    @property
+    def photo_version(self) -> int:
+        return self.scorers["image"].version if "image" in self.scorers else 1
+
+    @property
+    def preset(self) -> Preset | None:
+        """The preset whose scores it reads, unless it reads only the premise's."""
+        presets = {version: preset for preset, version in PHOTO_SCORER_VERSIONS.items()}
+        return presets[self.photo_version] if "image" in self.scorers else None
+
+    @classmethod
+    def shipped(cls, preset: Preset) -> Self:
+        return cls.load(Path(__file__).with_name("calibrations") / f"{preset}.json")
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -76,21 +102,24 @@ class Calibration(BaseModel):
         }
 
 
-def score_names(use: Use) -> list[str]:
-    return [name for source in sorted(sources_of(use)) for name in SCORE_NAMES[source]]
+def score_names(use: Use, photo_version: int) -> Sequence[str]:
+    if use == "image":
+        return PHOTO_SCORES[photo_version]
+    beside_premise = PHOTO_SCORES[1] if photo_version == 1 else EVIDENCE_SCORES
+    return [*(beside_premise if use == "both" else ()), *PREMISE_SCORES]
 
 
-def unfitted_head(use: Use) -> Head:
+def with_evidence(scores: Scores, from_photo: Probabilities) -> Scores:
+    logs = (math.log(max(from_photo[label], 1e-12)) for label in LABELS)
+    return scores | dict(zip(EVIDENCE_SCORES, logs, strict=True))
+
+
+def unfitted_head(use: Use, photo_version: int) -> Head:
     """The models' own beliefs: the text model's softmax, and Yes against No around neutral."""
-    leaning = dict(zip(LABELS, (0.5, 0, -0.5), strict=True))
-    weights = {
-        label: {YES_MARGIN: leaning[label], log_probability: 1}
-        for label, log_probability in zip(LABELS, PREMISE_SCORES, strict=True)
-    }
-    return Head(
-        weights={
-            label: {name: row[name] for name in score_names(use) if name in row}
-            for label, row in weights.items()
-        },
-        bias=dict.fromkeys(LABELS, 0),
-    )
+    weights = {}
+    for label, leaning, *own in zip(
+        LABELS, (0.5, 0, -0.5), PREMISE_SCORES, EVIDENCE_SCORES, strict=True
+    ):
+        beliefs = {YES_MARGIN: leaning, **dict.fromkeys(own, 1)}
+        weights[label] = {name: beliefs.get(name, 0) for name in score_names(use, photo_version)}
+    return Head(weights=weights, bias=dict.fromkeys(LABELS, 0))

@@ -7,7 +7,7 @@ from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.files import text_hash
 from groundnli.core.hub import model_signature
-from groundnli.pretrained.scoring import Scoring, photo_by_photo
+from groundnli.pretrained.scoring import Scoring
 from groundnli.vision.features import Extractor, Found
 from groundnli.vision.store import as_features
 
@@ -22,9 +22,9 @@ class HiddenStateExtractor(Extractor):
         return f"{digest}-{text_hash(ascii(example.claim))}"
 
     def _compute(self, examples: Sequence[Example]) -> Iterator[Found]:
-        for state in photo_by_photo(
+        for state in self._scoring.photo_by_photo(
             examples,
-            lambda photo, claims: self._scoring.photo_scorer.answer_states(
+            lambda photo, claims: self._scoring.vision_model.answer_states(
                 photo, claims, self._depth
             ),
         ):

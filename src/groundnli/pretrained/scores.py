@@ -4,20 +4,48 @@ Calibrations name their scores and scorers. A change to what a score means needs
 here, with the old one kept for the calibrations that were fitted on it.
 """
 
+from typing import Literal, NamedTuple
+
 from pydantic import BaseModel
 
-from groundnli.core.examples import Source
 from groundnli.core.labels import LABELS
 
 DEFAULT_VISION_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
 DEFAULT_TEXT_MODEL = "cross-encoder/nli-deberta-v3-small"
 
+Preset = Literal["fast", "balanced", "accurate"]
+DEFAULT_PRESET: Preset = "fast"
+PHOTO_SCORER_VERSIONS: dict[Preset, int] = {"fast": 1, "balanced": 2, "accurate": 3}
+TEXT_SCORER_VERSION = 1
+
 Scores = dict[str, float]
 
 YES_MARGIN = "image.yes_margin"
+NEGATED = "image.negated"
+"""One if the photo's scores are those of what the claim denies."""
+DETAIL_SCORES = (
+    "image.weakest_phrase",
+    "image.lowest_ratio",
+    "image.mean_ratio",
+    "image.mean_likelihood",
+    "image.beyond_sight",
+)
 PREMISE_SCORES = tuple(f"premise.log_{label}" for label in LABELS)
-SCORE_NAMES: dict[Source, tuple[str, ...]] = {"image": (YES_MARGIN,), "premise": PREMISE_SCORES}
-SCORER_VERSIONS: dict[Source, int] = {"image": 1, "premise": 1}
+DESCRIPTION_SCORES = tuple(f"description.log_{label}" for label in LABELS)
+EVIDENCE_SCORES = tuple(f"image.log_{label}" for label in LABELS)
+"""What the photo's own head says. From version 2 on, this is what meets the premise's scores."""
+
+PHOTO_SCORES = {
+    1: (YES_MARGIN,),
+    2: (YES_MARGIN, *DETAIL_SCORES),
+    3: (YES_MARGIN, *DETAIL_SCORES, *DESCRIPTION_SCORES),
+}
+
+
+class Reading(NamedTuple):
+    scores: Scores
+    weakest_words: str | None = None
+    """The part of the claim that the photo supports least."""
 
 
 class Scorer(BaseModel, frozen=True):

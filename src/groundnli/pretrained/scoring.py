@@ -11,18 +11,17 @@ from more_itertools import map_reduce
 from groundnli.core.errors import GroundnliError, PhotoError
 from groundnli.core.examples import Example, Photo, Source
 from groundnli.core.hub import model_identity
-from groundnli.pretrained.scores import (
-    DEFAULT_TEXT_MODEL,
-    DEFAULT_VISION_MODEL,
-    SCORER_VERSIONS,
-    Scorer,
-    Scores,
-)
+from groundnli.pretrained import scores
+from groundnli.pretrained.photo_scorer import read_closely, read_quickly
+from groundnli.pretrained.scores import Preset, Reading, Scorer
+from groundnli.pretrained.wording import positive_form
 from groundnli.vision.photos import photo_problem
 
 if TYPE_CHECKING:
-    from groundnli.pretrained.photo_scorer import PhotoScorer
+    import torch
+
     from groundnli.pretrained.text_scorer import TextScorer
+    from groundnli.pretrained.vision_model import VisionModel
 
 Result = TypeVar("Result")
 
@@ -33,68 +32,99 @@ class Scoring:
         vision_model: str | None = None,
         text_model: str | None = None,
         device: str | None = None,
+        preset: Preset = scores.DEFAULT_PRESET,
     ) -> None:
+        self.preset, self._device = preset, device
         self.models: dict[Source, str] = {
-            "image": vision_model or DEFAULT_VISION_MODEL,
-            "premise": text_model or DEFAULT_TEXT_MODEL,
+            "image": vision_model or scores.DEFAULT_VISION_MODEL,
+            "premise": text_model or scores.DEFAULT_TEXT_MODEL,
         }
-        self.scorers = {
-            source: Scorer(model=model_identity(name), version=SCORER_VERSIONS[source])
-            for source, name in self.models.items()
+        vision, text = map(model_identity, self.models.values())
+        self.scorers: dict[Source, Scorer] = {
+            "image": Scorer(
+                model=f"{vision} with {text}" if preset == "accurate" else vision,
+                version=scores.PHOTO_SCORER_VERSIONS[preset],
+            ),
+            "premise": Scorer(model=text, version=scores.TEXT_SCORER_VERSION),
         }
-        self._device = device
 
     @cached_property
-    def photo_scorer(self) -> PhotoScorer:
+    def device(self) -> torch.device:
         from groundnli.core.hardware import choose_device
-        from groundnli.pretrained.photo_scorer import PhotoScorer
 
-        return PhotoScorer(self.models["image"], choose_device(self._device))
+        return choose_device(self._device)
+
+    @cached_property
+    def vision_model(self) -> VisionModel:
+        from groundnli.pretrained.vision_model import VisionModel
+
+        return VisionModel(self.models["image"], self.device)
 
     @cached_property
     def text_scorer(self) -> TextScorer:
-        from groundnli.core.hardware import choose_device
         from groundnli.pretrained.text_scorer import TextScorer
 
-        return TextScorer(self.models["premise"], choose_device(self._device))
+        return TextScorer(self.models["premise"], self.device)
 
-    def score(self, examples: Sequence[Example]) -> Iterator[Scores | GroundnliError]:
+    def score(self, examples: Sequence[Example]) -> Iterator[Reading | GroundnliError]:
         """Each example's scores from all of its sources, or why it has none."""
         problems = _photo_problems(examples)
         sound = [example for example in examples if example.photo_key not in problems]
         pairs = [(example.premise, example.claim) for example in sound if example.premise]
         from_text = iter(self.text_scorer.score(pairs) if pairs else ())
-        from_photos = photo_by_photo(
-            [example for example in sound if example.image is not None],
-            lambda photo, claims: self.photo_scorer.score(photo, claims),
-        )
+        from_photos = self.photo_by_photo([e for e in sound if e.image is not None], self._read)
         for example in examples:
             if example.photo_key in problems:
                 yield PhotoError(problems[example.photo_key])
                 continue
             text = next(from_text) if example.premise else {}
-            photo = next(from_photos) if example.image is not None else {}
+            photo = next(from_photos) if example.image is not None else Reading({})
             if isinstance(text, GroundnliError):
                 yield text
+            elif isinstance(photo, GroundnliError):
+                yield photo
             else:
-                yield photo if isinstance(photo, GroundnliError) else text | photo
+                yield photo._replace(scores=text | photo.scores)
 
+    def photo_by_photo(
+        self, examples: Sequence[Example], ask: Callable[[Photo, list[str]], Sequence[Result]]
+    ) -> Iterator[Result | GroundnliError]:
+        """Ask once about each photo, with all of its claims, and yield in the examples' order."""
+        claims = map_reduce(examples, lambda e: e.photo_key, lambda e: e.claim, dict.fromkeys)
+        answers: dict[object, dict[str, Result | GroundnliError]] = {}
+        for example in examples:
+            key = example.photo_key
+            if key not in answers:
+                assert example.image is not None
+                answers[key] = self._answers(example.image, list(claims[key]), ask)
+            yield answers[key][example.claim]
 
-def photo_by_photo(
-    examples: Sequence[Example], ask: Callable[[Photo, list[str]], Sequence[Result]]
-) -> Iterator[Result | PhotoError]:
-    """Ask once about each photo, with all of its claims, and yield in the examples' order."""
-    claims = map_reduce(examples, lambda example: example.photo_key, lambda example: example.claim)
-    answers: dict[object, Iterator[Result | PhotoError]] = {}
-    for example in examples:
-        key = example.photo_key
-        if key not in answers:
-            assert example.image is not None
-            try:
-                answers[key] = iter(ask(example.image, claims[key]))
-            except PhotoError as error:
-                answers[key] = iter([error] * len(claims[key]))
-        yield next(answers[key])
+    def _answers(
+        self, photo: Photo, claims: list[str], ask: Callable[[Photo, list[str]], Sequence[Result]]
+    ) -> dict[str, Result | GroundnliError]:
+        refused = {c: error for c in claims if (error := self.vision_model.length_problem(c))}
+        fitting = [claim for claim in claims if claim not in refused]
+        try:
+            return {**refused, **dict(zip(fitting, ask(photo, fitting), strict=True))}
+        except PhotoError as error:
+            return dict.fromkeys(claims, error)
+
+    def _read(self, photo: Photo, claims: list[str]) -> Sequence[Reading | GroundnliError]:
+        if self.preset == "fast":
+            return read_quickly(self.vision_model, photo, claims)
+        readings = read_closely(self.vision_model, photo, claims)
+        if self.preset == "balanced":
+            return readings
+        (description,) = self.vision_model.captions(photo)
+        pairs = [(description, positive_form(claim) or claim) for claim in claims]
+        return [
+            by_text
+            if isinstance(by_text, GroundnliError)
+            else reading._replace(scores=reading.scores | by_text)
+            for reading, by_text in zip(
+                readings, self.text_scorer.score(pairs, scores.DESCRIPTION_SCORES), strict=True
+            )
+        ]
 
 
 def _photo_problems(examples: Sequence[Example]) -> dict[object, str]:

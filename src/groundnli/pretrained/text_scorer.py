@@ -33,7 +33,9 @@ class TextScorer:
         self._special = re.compile("|".join(map(re.escape, self._tokenizer.all_special_tokens)))
 
     @torch.inference_mode()
-    def score(self, pairs: Sequence[tuple[str, str]]) -> list[Scores | GroundnliError]:
+    def score(
+        self, pairs: Sequence[tuple[str, str]], names: Sequence[str] = PREMISE_SCORES
+    ) -> list[Scores | GroundnliError]:
         """The log-probability of each label, for each (premise, claim)."""
         encoded = [
             self._tokenizer(self._as_text(premise), self._as_text(claim), verbose=False)
@@ -54,7 +56,7 @@ class TextScorer:
             logits = self._model(**inputs.to(self._model.device)).logits.float()
             rows = logits[:, self._order].log_softmax(-1).tolist()
             for place, row in zip(batch, rows, strict=True):
-                results[place] = dict(zip(PREMISE_SCORES, row, strict=True))
+                results[place] = dict(zip(names, row, strict=True))
         return [results[place] for place in range(len(pairs))]
 
     def _as_text(self, text: str) -> str:

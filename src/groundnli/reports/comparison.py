@@ -19,8 +19,8 @@ def comparison_tables(figures: Mapping[str, Any]) -> list[Table]:
     only = figures["only_right"]
     tables = [
         Table(
-            "Accuracy",
-            ["", *header, "McNemar p", "bootstrap p"],
+            "Accuracy, and the p of two tests",
+            ["", *header, "McNemar", "bootstrap"],
             [
                 [*cells(name, of), p_value(of["mcnemar_p"]), p_value(of["bootstrap_p"])]
                 for name, of in _groups(figures).items()

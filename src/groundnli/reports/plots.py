@@ -96,3 +96,14 @@ def changes(rows: Mapping[str, Mapping[str, Any]], meaning: str) -> Figure:
     panel.set_yticks(range(len(rows)), list(rows), parse_math=False)
     panel.set(xlabel=f"{meaning}, in points, with 95% interval", ylim=(len(rows) - 0.5, -0.5))
     return figure
+
+
+def dice_and_cider(points: Sequence[Sequence[float]]) -> Figure:
+    figure, (histogram, scatter) = panels(2, 8, 3.2)
+    overlaps, ciders = zip(*points, strict=True)
+    histogram.hist(overlaps, np.linspace(0, 1, 21).tolist(), color=BLUE)
+    scatter.scatter(overlaps, ciders, 8, color=BLUE, alpha=0.35, linewidths=0)
+    for panel, name in ((histogram, "pairs"), (scatter, "CIDEr")):
+        panel.axvline(0.3, color=GREY, linestyle=":")
+        panel.set(xlabel="Dice", ylabel=name)
+    return figure

@@ -31,8 +31,12 @@ def percent(rate: float | None, digits: int = 1) -> str:
     return "" if rate is None else f"{100 * rate:.{digits}f}"
 
 
+def decimal(value: float | None, digits: int = 3) -> str:
+    return "" if value is None else f"{value:.{digits}f}"
+
+
 def points(change: float) -> str:
-    return f"{100 * change:+.1f}"
+    return f"{100 * change:+z.1f}"
 
 
 def points_interval(bounds: Sequence[float] | None) -> str:

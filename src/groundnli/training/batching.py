@@ -10,7 +10,7 @@ import torch
 from more_itertools import chunked
 from torch import Tensor
 
-from groundnli.data.vocabulary import Vocabulary
+from groundnli.data.vocabulary import END, START, UNKNOWN, Vocabulary
 from groundnli.models.inputs import CHARACTERS, Batch, Sentences
 from groundnli.training.items import Item
 
@@ -41,16 +41,27 @@ class Collator:
     vocabulary: Vocabulary
     device: torch.device
     reads_regions: bool
+    written_words: int
+    """Zero for a classifier."""
 
     def __call__(self, items: Sequence[Item]) -> Batch:
         nothing = torch.empty(0, device=self.device)
         has_photo = items[0].features is not None
+        labels = targets = torch.tensor([item.label for item in items], device=self.device)
+        claims = [item.claim for item in items]
+        if known := self.written_words:
+            next_words = [n for claim in claims for n in [*self.vocabulary.numbers(claim), END]]
+            targets = torch.tensor(
+                [n if n < known else UNKNOWN for n in next_words], device=self.device
+            )
+            claims = [[self.vocabulary.words[START], *claim] for claim in claims]
         return Batch(
-            claim=self._sentences([item.claim for item in items]),
+            claim=self._sentences(claims),
             premise=self._sentences([item.premise for item in items]),
             pooled=self._features(items, "pooled") if has_photo else nothing,
             regions=self._features(items, "regions") if self.reads_regions else nothing,
-            labels=torch.tensor([item.label for item in items], device=self.device),
+            labels=labels,
+            targets=targets,
         )
 
     def _sentences(self, sentences: Sequence[Sequence[str]]) -> Sentences:

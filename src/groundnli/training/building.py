@@ -5,16 +5,19 @@ from collections.abc import Sequence
 import torch
 from torch import nn
 
-from groundnli.data.vocabulary import Vocabulary
+from groundnli.core.errors import GroundnliError
+from groundnli.data.vocabulary import END, Vocabulary
 from groundnli.models.bimpm import Bimpm
 from groundnli.models.encoders import EncoderClassifier
 from groundnli.models.inputs import Sizes
 from groundnli.models.probe import Probe
+from groundnli.models.seq2seq import AttendingWriter, MergingWriter
 from groundnli.training.batching import Collator
 from groundnli.training.items import Item
 from groundnli.training.settings import (
     BimpmSettings,
     EncoderSettings,
+    GeneratorSettings,
     ProbeSettings,
     Settings,
     WordSettings,
@@ -28,15 +31,20 @@ def build_model(settings: Settings, sizes: Sizes) -> nn.Module:
             return EncoderClassifier(settings, sizes)
         case BimpmSettings():
             return Bimpm(settings, sizes)
+        case GeneratorSettings():
+            writer = AttendingWriter if settings.fusion == "attend" else MergingWriter
+            return writer(settings, sizes)
         case ProbeSettings():
             return Probe(sizes)
 
 
-def build_collator(settings: Settings, vocabulary: Vocabulary, device: torch.device) -> Collator:
+def build_collator(
+    settings: Settings, vocabulary: Vocabulary, sizes: Sizes, device: torch.device
+) -> Collator:
     reads_regions = "image" in settings.sources and (
         isinstance(settings, BimpmSettings) or getattr(settings, "fusion", None) == "attend"
     )
-    return Collator(vocabulary, device, reads_regions)
+    return Collator(vocabulary, device, reads_regions, sizes.written_words)
 
 
 def untrained_model(
@@ -52,13 +60,23 @@ def untrained_model(
         vocabulary, sizes = Vocabulary([]), Sizes(0, 0, *photo_widths)
         probe = Probe(sizes)
         probe.standardise_by(
-            build_collator(settings, vocabulary, torch.device("cpu"))(items).pooled
+            build_collator(settings, vocabulary, sizes, torch.device("cpu"))(items).pooled
         )
         return probe, vocabulary, sizes
     sentences = (sentence for item in items for sentence in (item.premise, item.claim))
     vocabulary = Vocabulary.count(sentences, settings.min_count, settings.max_vocabulary)
+    written: list[str] = []
+    if isinstance(settings, GeneratorSettings):
+        # What it can write depends on the hypotheses alone, so that perplexities compare.
+        claims = (item.claim for item in items)
+        written = Vocabulary.count(claims, settings.min_count, settings.max_vocabulary).words
+        if len(written) == END + 1:
+            raise GroundnliError(
+                f"No word occurs {settings.min_count} times in the claims. Lower --set min_count."
+            )
+        vocabulary = Vocabulary(list(dict.fromkeys([*written, *vocabulary.words])))
     vectors = starting_vectors(settings.word_vectors, vocabulary, settings.word_width)
-    sizes = Sizes(len(vocabulary), vectors.shape[1], *photo_widths)
+    sizes = Sizes(len(vocabulary), vectors.shape[1], *photo_widths, len(written))
     model = build_model(settings, sizes)
     words = model.get_parameter("words.weight")
     words.detach().copy_(vectors)

@@ -30,7 +30,7 @@ class ItemMaker:
         self._settings = settings
         self.extractor: Extractor | None = None
         if isinstance(settings, ProbeSettings):
-            scoring = Scoring(settings.vision_model, device=device)
+            scoring = Scoring(settings.vision_model, device=device, preset="fast")
             self.extractor = HiddenStateExtractor(scoring, settings.depth, store_root)
         elif "image" in settings.sources:
             self.extractor = BackboneExtractor(settings.backbone, device, store_root)

@@ -27,6 +27,7 @@ from groundnli.training.checkpoints import (
 )
 from groundnli.training.items import Item
 from groundnli.training.runs import Epoch, RunFolder, RunRecord
+from groundnli.training.settings import GeneratorSettings
 
 log = logging.getLogger(__name__)
 
@@ -72,19 +73,20 @@ class Trainer:
             self._folder.checkpoint_file.unlink(missing_ok=True)
         return self._record
 
-    def step(self, items: Sequence[Item]) -> float:
-        """One update. Gives the summed loss of this process's share of the batch."""
+    def step(self, items: Sequence[Item]) -> None:
+        """One update."""
         share = self._share(items)
         # A process with no share still takes part, since gradients are summed over all of them.
         batch = self._collate(share or items[:1])
         with torch.autocast(self._collate.device.type, torch.bfloat16, self._half_precision):
             logits = self._in_parallel(batch)
-        loss = cross_entropy(logits.float(), batch.labels, reduction="sum") * bool(share)
+        loss = cross_entropy(logits.float(), batch.targets, reduction="sum") * bool(share)
         self._accelerator.backward(loss * self._accelerator.num_processes / len(items))
         nn.utils.clip_grad_norm_(self._model.parameters(), _MAX_GRADIENT_NORM)
         self._optimizer.step()
         self._optimizer.zero_grad()
-        return loss.item()
+        self._position.loss_sum += loss.item()
+        self._position.targets += len(batch.targets) * bool(share)
 
     def _train_epoch(self, items: Sequence[Item]) -> None:
         position = self._position
@@ -100,9 +102,7 @@ class Trainer:
             # With a seed for each step, a resumed run drops the same units as an unbroken one.
             moment = f"{self._seed}/{epoch}/{position.step}/{self._accelerator.process_index}"
             torch.manual_seed(zlib.crc32(moment.encode()))
-            batch = [items[place] for place in places]
-            position.loss_sum += self.step(batch)
-            position.targets += len(self._share(batch))
+            self.step([items[place] for place in places])
             position.step += 1
             position.seconds += time.monotonic() - started
             if time.monotonic() - saved > CHECKPOINT_SECONDS:
@@ -118,9 +118,9 @@ class Trainer:
         for places in length_buckets(share, self._settings.batch_size):
             batch = self._collate([share[place] for place in places])
             logits: Tensor = self._model(batch)
-            totals[0] += cross_entropy(logits, batch.labels, reduction="sum")
-            totals[1] += (logits.argmax(-1) == batch.labels).sum()
-            totals[2] += len(batch.labels)
+            totals[0] += cross_entropy(logits, batch.targets, reduction="sum")
+            totals[1] += (logits.argmax(-1) == batch.targets).sum()
+            totals[2] += len(batch.targets)
         loss, right, count = self._accelerator.reduce(totals).tolist()
         return loss / count, right / count
 
@@ -146,6 +146,8 @@ class Trainer:
         )
 
     def _best_epoch(self) -> Epoch:
+        if isinstance(self._settings, GeneratorSettings):
+            return min(self._position.history, key=lambda epoch: epoch.dev_loss)
         return max(self._position.history, key=lambda e: (e.dev_accuracy, -e.dev_loss))
 
     def _is_done(self) -> bool:

@@ -14,7 +14,7 @@ from groundnli.data.rows import open_text
 from groundnli.training.settings import Settings
 
 _FOLDER = Path(__file__).parents[1] / "recipes"
-_BASE_OF_MODEL = {"encoder": "bilstm", "bimpm": "bimpm", "probe": "probe"}
+_BASE_OF_MODEL = {"encoder": "bilstm", "bimpm": "bimpm", "generator": "gen-text", "probe": "probe"}
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ class Session:
                 self.folder.write_vocabulary(vocabulary)
                 self.folder.write_record(record)
             self._accelerator.wait_for_everyone()
-            collate = build_collator(plan.settings, vocabulary, self.device)
+            collate = build_collator(plan.settings, vocabulary, sizes, self.device)
             return Trainer(model, collate, self.folder, record, self._accelerator).fit(train, dev)
 
     def close(self) -> None:

@@ -5,7 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from groundnli.core.examples import Source
-from groundnli.models.settings import BimpmShape, EncoderShape, Shape
+from groundnli.core.labels import Label
+from groundnli.models.settings import BimpmShape, EncoderShape, GeneratorShape, Shape
 
 
 class _Schedule(Shape, frozen=True, allow_inf_nan=False):
@@ -51,6 +52,19 @@ class BimpmSettings(WordSettings, BimpmShape, frozen=True):
         return self
 
 
+class GeneratorSettings(WordSettings, GeneratorShape, frozen=True):
+    model: Literal["generator"]
+    labels: Annotated[tuple[Label, ...], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        if not self.premise and self.fusion != "merge":
+            raise ValueError('premise = false needs fusion = "merge"')
+        if len(self.labels) > 1 and self.fusion != "attend":
+            raise ValueError('only fusion = "attend" is told the label, so name just one')
+        return self
+
+
 class ProbeSettings(_Schedule, frozen=True):
     model: Literal["probe"]
     vision_model: str
@@ -62,4 +76,7 @@ class ProbeSettings(_Schedule, frozen=True):
         return frozenset({"image"})
 
 
-Settings = Annotated[EncoderSettings | BimpmSettings | ProbeSettings, Field(discriminator="model")]
+Settings = Annotated[
+    EncoderSettings | BimpmSettings | GeneratorSettings | ProbeSettings,
+    Field(discriminator="model"),
+]

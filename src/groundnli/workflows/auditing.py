@@ -44,7 +44,7 @@ class AuditResult:
 class Audit:
     data: Dataset
     listed_foils: Path | None = None
-    backbone: str = DEFAULT_BACKBONE
+    backbone: str | None = None
     device: str | None = None
     seed: int = 0
 
@@ -64,7 +64,9 @@ class Audit:
         self.data.refuse_if_empty(len(runs[0]), skipped)
         verdicts = dict(zip(trials, runs, strict=True))
         figures = audit_figures(verdicts, reads_photos="image" in demands.sources, seed=self.seed)
-        chosen_by = file_hash(self.listed_foils) if self.listed_foils else self.backbone
+        chosen_by = (
+            file_hash(self.listed_foils) if self.listed_foils else self.backbone or DEFAULT_BACKBONE
+        )
         signature = (
             f"{signature_of(system)}|{self.data.signature}|foils:{chosen_by}|seed:{self.seed}"
         )
@@ -98,7 +100,7 @@ class Audit:
             self.data.refuse_if_empty(len(examples), skipped)
         trials = {"true": examples}
         if "image" in demands.sources:
-            donors = self._donors(examples) | ({"least_similar": listed} if listed else {})
+            donors = self.donors(examples) | ({"least_similar": listed} if listed else {})
             trials |= {kind: foils.with_photos(examples, donors[kind]) for kind in donors}
             blank = blank_photo()
             trials["blank"] = [replace(e, image=blank, image_name="blank") for e in examples]
@@ -110,13 +112,15 @@ class Audit:
                 trials["swapped_premise"] = swapped
         return trials, skipped
 
-    def _donors(self, examples: Sequence[Example]) -> dict[str, Mapping[Hashable, Example]]:
+    def donors(self, examples: Sequence[Example]) -> dict[str, Mapping[Hashable, Example]]:
         """For each kind of foil and each photo, an example that has the foil."""
         owners = list({example.photo_key: example for example in examples}.values())
         if len(owners) < 2:
             return {}
         vectors = []
-        for features in BackboneExtractor(self.backbone, self.device).features(owners, keep=True):
+        for features in BackboneExtractor(self.backbone or DEFAULT_BACKBONE, self.device).features(
+            owners, keep=True
+        ):
             if isinstance(features, GroundnliError):
                 raise features
             vectors.append(features["pooled"])

@@ -1,8 +1,8 @@
-"""Fitting a calibration on a labelled file."""
+"""Fitting a calibration on labelled files."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from more_itertools import chunked
@@ -14,9 +14,11 @@ from groundnli.core.progress import track
 from groundnli.core.screening import Demands
 from groundnli.data.captions import read_captions, with_other_captions
 from groundnli.data.selection import Skipped
-from groundnli.pretrained.calibration import Calibration
-from groundnli.pretrained.fitting import MIN_PAIRS_A_LABEL, ScoredPair, fit_head, has_enough
-from groundnli.pretrained.scores import Scores
+from groundnli.evaluation.foils import true_claims_on_wrong_photos
+from groundnli.pretrained import fitting
+from groundnli.pretrained.calibration import Calibration, Head, unfitted_head, with_evidence
+from groundnli.pretrained.fitting import ScoredPair
+from groundnli.pretrained.scores import NEGATED, YES_MARGIN, Scores
 from groundnli.pretrained.scoring import Scoring
 from groundnli.workflows.datasets import Dataset
 
@@ -25,62 +27,111 @@ log = logging.getLogger(__name__)
 # Their labels are inherited, and so noisier. On dev, more weight than this cost over a point
 # with a pair's own premise.
 _OTHER_CAPTION_WEIGHT = 0.25
+_WRONG_PHOTO_WEIGHT = 0.25
+
+Scored = list[tuple[Example, Scores]]
 
 
-def calibrate(
-    scoring: Scoring,
-    data: Dataset,
-    *,
-    use: Use | None = None,
-    captions: Path | None = None,
-    seed: int = 0,
-) -> tuple[Calibration, Skipped]:
-    """Fit a head for each source that the data has, and one for both together."""
-    demands = Demands(sources_of(use), sources_of(use)) if use else Demands()
-    examples, skipped = data.usable(demands)
-    too_few = GroundnliError(
-        f"{data.file.path}: calibrating takes at least {MIN_PAIRS_A_LABEL} usable rows for each of "
-        "entailment, neutral and contradiction."
-    )
-    if not has_enough([example.label for example in examples]):
-        raise too_few
-    other_captions = read_captions(captions) if captions else {}
+@dataclass
+class Calibrator:
+    scoring: Scoring
+    use: Use | None = None
+    captions: Path | None = None
+    wrong_photos: bool = False
+    seed: int = 0
+    skipped: Skipped = field(default_factory=Skipped)
 
-    shown = [demands.shown(example) for example in examples]
-    scored = list(_score(scoring, sorted(shown, key=lambda e: str(e.photo_key)), skipped))
-    own = [ScoredPair(scores, example.label) for example, scores in scored]
-
-    # A pair's own premise settles its label, so a fusion fitted on those alone ignores the photo.
-    with_both = {example.origin: scores for example, scores in scored if example.sources == BOTH}
-    swapped = with_other_captions((e for e in shown if e.origin in with_both), other_captions, seed)
-    other = [
-        ScoredPair(with_both[example.origin] | scores, example.label, _OTHER_CAPTION_WEIGHT)
-        for example, scores in _score(scoring, [replace(e, image=None) for e in swapped], skipped)
-    ]
-    if with_both and not other:
-        log.warning(
-            "No pair has another caption of its photo (see --captions), so the verdict from both "
-            "sources may learn to ignore the photo."
+    def fit(self, datasets: Sequence[Dataset]) -> tuple[Calibration, dict[str, float]]:
+        """A head for each source that the data has and one for both, and a threshold for them."""
+        demands = Demands(sources_of(self.use), sources_of(self.use)) if self.use else Demands()
+        examples, made_up = [], []
+        for data in datasets:
+            usable = [
+                demands.shown(example) for example in data.usable(demands, skipped=self.skipped)[0]
+            ]
+            examples += usable
+            made_up += true_claims_on_wrong_photos(usable, self.seed) if self.wrong_photos else []
+        too_few = GroundnliError(
+            f"{datasets[0].file.path}: calibrating takes at least {fitting.MIN_PAIRS_A_LABEL} "
+            "usable rows for each of entailment, neutral and contradiction, or of true and false."
         )
+        if not fitting.has_enough([example.label for example in examples]):
+            raise too_few
+        swapped = self._with_other_captions(examples)
+        scored = self._score([*examples, *(replace(e, origin=None) for e in made_up)])
+        heads = self._fit_heads(scored, swapped)
+        if not heads:
+            raise too_few
+        calibration = Calibration(
+            fitted_on=" + ".join(f"{data.file.path.name}|{data.signature}" for data in datasets),
+            scorers={source: s for source, s in self.scoring.scorers.items() if source in heads},
+            heads=heads,
+        )
+        return calibration, _threshold(heads, [pair for pair in scored if pair[0].origin])
 
-    pairs: dict[Use, list[ScoredPair]] = {"image": own, "premise": own, "both": own + other}
-    heads = {name: head for name in pairs if (head := fit_head(name, pairs[name]))}
-    if not heads:
-        raise too_few
-    calibration = Calibration(
-        fitted_on=f"{data.file.path.name}|{data.signature}",
-        scorers={source: scorer for source, scorer in scoring.scorers.items() if source in heads},
-        heads=heads,
-    )
-    return calibration, skipped
+    def _fit_heads(self, scored: Scored, swapped: Sequence[Example]) -> dict[Use, Head]:
+        pairs = [ScoredPair(s, e.label, 1 if e.origin else _WRONG_PHOTO_WEIGHT) for e, s in scored]
+        # A negated claim's photo scores are those of its positive form, whose label is not known.
+        heads = self._fit("image", [pair for pair in pairs if not pair.scores.get(NEGATED)])
+        heads |= self._fit("premise", pairs)
+        if len(heads) < 2:
+            return heads
+        both = {
+            example.origin: with_evidence(scores, heads["image"].probabilities(scores))
+            for example, scores in scored
+            if example.sources == BOTH
+        }
+        own = [ScoredPair(both[e.origin], e.label) for e, _ in scored if e.origin in both]
+        other = [
+            ScoredPair(both[example.origin] | scores, example.label, _OTHER_CAPTION_WEIGHT)
+            for example, scores in self._score([e for e in swapped if e.origin in both])
+        ]
+        return heads | self._fit("both", own + other)
+
+    def _fit(self, use: Use, pairs: Sequence[ScoredPair]) -> dict[Use, Head]:
+        start = unfitted_head(use, self.scoring.scorers["image"].version)
+        pairs = [pair for pair in pairs if pair.scores.keys() >= start.weights["neutral"].keys()]
+        labels = [pair.label for pair in pairs]
+        if not fitting.has_enough(labels):
+            return {}
+        if not fitting.has_all_three(labels):
+            shipped = Calibration.shipped(self.scoring.preset).heads_for(self.scoring.scorers)
+            start = shipped.get(use, start)
+        return {use: fitting.fit_head(start, pairs)}
+
+    def _with_other_captions(self, examples: Sequence[Example]) -> list[Example]:
+        """A pair's own premise settles its label, so a fusion fitted on those ignores the photo."""
+        with_both = [example for example in examples if example.sources == BOTH]
+        captions = read_captions(self.captions) if self.captions else {}
+        swapped = [
+            replace(e, image=None) for e in with_other_captions(with_both, captions, self.seed)
+        ]
+        if with_both and not swapped:
+            log.warning(
+                "No pair has another caption of its photo (see --captions), so the verdict from "
+                "both sources may learn to ignore the photo."
+            )
+        return swapped
+
+    def _score(self, examples: Sequence[Example]) -> Scored:
+        ordered = sorted(examples, key=lambda example: str(example.photo_key))
+        results = (r for window in chunked(ordered, WINDOW) for r in self.scoring.score(window))
+        scored = []
+        for example, reading in zip(ordered, track(results, "Scoring", len(ordered)), strict=True):
+            if isinstance(reading, GroundnliError):
+                self.skipped.add("failed", example, str(reading))
+            else:
+                scored.append((example, reading.scores))
+        return scored
 
 
-def _score(
-    scoring: Scoring, examples: Sequence[Example], skipped: Skipped
-) -> Iterator[tuple[Example, Scores]]:
-    results = (scores for window in chunked(examples, WINDOW) for scores in scoring.score(window))
-    for example, scores in zip(examples, track(results, "Scoring", len(examples)), strict=True):
-        if isinstance(scores, GroundnliError):
-            skipped.add("failed", example, str(scores))
-        else:
-            yield example, scores
+def _threshold(heads: dict[Use, Head], scored: Scored) -> dict[str, float]:
+    support, labels = [], []
+    for example, scores in scored:
+        use: Use = "both" if example.sources == BOTH else min(example.sources)
+        if use in heads:
+            if YES_MARGIN in scores:
+                scores = with_evidence(scores, heads["image"].probabilities(scores))
+            support.append(heads[use].probabilities(scores)["entailment"])
+            labels.append(example.label)
+    return fitting.propose_threshold(support, labels) if fitting.has_enough(labels) else {}

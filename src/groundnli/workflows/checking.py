@@ -1,9 +1,8 @@
 """Checking typed claims, or every row of a file."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
@@ -12,9 +11,8 @@ from groundnli.core.examples import Example
 from groundnli.core.files import prepare_output
 from groundnli.core.judges import Judge
 from groundnli.data.writing import check_format, write_records
-from groundnli.vision.photos import photo_problem
 from groundnli.workflows.datasets import Dataset
-from groundnli.workflows.jobs import Destination, open_job, run_job
+from groundnli.workflows.jobs import Destination, Engine, Job, in_this_process
 from groundnli.workflows.journal import Record
 
 FailOn = Literal["contradiction", "unsupported"]
@@ -76,31 +74,17 @@ def check_claims(
 
 
 def check_file(
-    judge: Judge, data: Dataset, destination: Destination
+    judge: Judge, data: Dataset, destination: Destination, engine: Engine | None = None
 ) -> Iterator[tuple[str, Record]]:
     """Each row's origin and verdict, in input order. The output is written after the last."""
-    if destination.path:
-        check_format(destination.path)
-        if destination.path.resolve() == data.file.path.resolve():
-            raise GroundnliError(f"--output {destination.path} is the input. Name another file.")
-    examples = data.file.read(required=data.required_fields(judge.needs))
-    if data.require_image:
-        examples = _with_photos(examples)
-    reads_photos = "image" in judge.sources
-    signatures = {"input": data.signature, "judge": judge.signature}
-    if reads_photos:
-        signatures["folder of photos"] = str(data.file.photo_folder.resolve())
-    with open_job(
-        destination, signatures, islice(examples, data.limit), by_photo=reads_photos
-    ) as journal:
-        data.refuse_if_empty(journal.progress()[1])
-        yield from run_job(
-            journal, lambda rows: (v.to_dict() for v in judge.check_many(rows)), "Checking"
-        )
+    job = Job(data, destination, {"judge": judge.signature}, by_photo="image" in judge.sources)
+    engine = engine or in_this_process(lambda rows: (v.to_dict() for v in judge.check_many(rows)))
+    with job.open(rows_to_check(judge, data)) as journal:
+        yield from job.run(journal, engine, "Checking")
         if destination.path:
             write_records(destination.path, journal.results)
 
 
-def _with_photos(examples: Iterable[Example]) -> Iterator[Example]:
-    problem: Callable[..., str | None] = lru_cache(maxsize=4096)(photo_problem)
-    return (example for example in examples if example.image and not problem(example.image))
+def rows_to_check(judge: Judge, data: Dataset) -> Iterator[Example]:
+    examples = data.file.read(required=data.required_fields(judge.needs))
+    return islice(data.with_photos_if_required(examples), data.limit)

@@ -1,13 +1,15 @@
 """The labelled rows that a command works on."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example, Source
 from groundnli.core.files import file_hash
+from groundnli.core.labels import Label
 from groundnli.core.screening import Demands
 from groundnli.data.examples import ExampleFile
 from groundnli.data.selection import Skipped, read_ids, select
@@ -23,19 +25,38 @@ class Dataset:
     require_image: bool = False
     limit: int | None = None
 
-    def usable(self, demands: Demands, *, keep_extra: bool = True) -> tuple[list[Example], Skipped]:
+    def usable(
+        self,
+        demands: Demands,
+        *,
+        keep_extra: bool = True,
+        labels: Collection[Label] = (),
+        skipped: Skipped | None = None,
+    ) -> tuple[list[Example], Skipped]:
         """The rows that have a gold label and what is demanded. It is an error if none has."""
         examples = self.file.read(labelled=True, required=self.required_fields(demands.needs))
+        if labels:
+            examples = (example for example in examples if example.label in labels)
         if not keep_extra:
             # SNLI's parse trees would take more memory than all else in a training.
             examples = (replace(example, extra={}) for example in examples)
         if self.subset:
             examples = iter(self._within(self.subset, list(examples)))
-        usable, skipped = select(
-            examples, demands, photo_problem, require_image=self.require_image, limit=self.limit
+        skipped = skipped or Skipped()
+        usable = select(
+            examples,
+            demands,
+            photo_problem,
+            skipped,
+            require_image=self.require_image,
+            limit=self.limit,
         )
         self.refuse_if_empty(len(usable), skipped)
         return usable, skipped
+
+    def with_photos_if_required(self, examples: Iterable[Example]) -> Iterator[Example]:
+        problem: Callable[..., str | None] = lru_cache(maxsize=4096)(photo_problem)
+        return (e for e in examples if not self.require_image or (e.image and not problem(e.image)))
 
     def required_fields(self, needs: Iterable[Source]) -> list[str]:
         asked = {"image": self.require_image, "id": self.subset is not None}

@@ -12,12 +12,16 @@ from groundnli.core.examples import Example
 from groundnli.core.files import prepare_output
 from groundnli.core.judges import WINDOW
 from groundnli.core.progress import track
+from groundnli.data.writing import check_format
+from groundnli.workflows.datasets import Dataset
 from groundnli.workflows.journal import Journal, Record
 
 log = logging.getLogger(__name__)
 
 Work = Callable[[Sequence[Example]], Iterable[Record]]
 """Gives one record for each example, in order. A record with an `error` key has failed."""
+Engine = Callable[[Journal], Iterator[tuple[int, Record]]]
+"""Gives the number and the record of each waiting row, in any order."""
 
 
 @dataclass(frozen=True)
@@ -33,60 +37,74 @@ class Destination:
         return self.path and self.path.with_name(f"{self.path.name}.journal")
 
 
-@contextmanager
-def open_job(
-    destination: Destination,
-    signatures: Mapping[str, str],
-    examples: Iterable[Example],
-    *,
-    by_photo: bool,
-) -> Iterator[Journal]:
-    """The job's journal: a new one that holds `examples`, or the one that is being resumed."""
-    path, journal_path = destination.path, destination.journal
-    if path and journal_path:
-        resumable = journal_path.exists()
+@dataclass(frozen=True)
+class Job:
+    data: Dataset
+    destination: Destination
+    signatures: Mapping[str, str]
+    """What else decides the results. A job is resumed only under the same ones."""
+    by_photo: bool
+
+    @contextmanager
+    def open(self, examples: Iterable[Example]) -> Iterator[Journal]:
+        """The journal: a new one that holds `examples`, or the one that is being resumed."""
+        self._prepare()
+        path, signatures = self.destination.path, {"input": self.data.signature, **self.signatures}
+        if self.by_photo:
+            signatures["folder of photos"] = str(self.data.file.photo_folder.resolve())
+        with Journal.open(self.destination.journal) as journal:
+            done, total = journal.progress()
+            if self.destination.resume and total:
+                for name, signature in signatures.items():
+                    if journal.signatures.get(name) != signature:
+                        raise GroundnliError(
+                            f"{path} cannot be resumed: the {name} has changed since it was "
+                            "started. Pass --force in place of --resume to start again."
+                        )
+                journal.forget_failures()
+                log.info(
+                    "Resuming: %s of %s rows are done.", *(f"{n:,}" for n in journal.progress())
+                )
+            elif 0 < done < total and not self.destination.force:
+                raise GroundnliError(
+                    f"{path} was interrupted after {done:,} of {total:,} rows. "
+                    "Pass --resume to go on, or --force to start again."
+                )
+            else:
+                journal.start(signatures, examples, by_photo=self.by_photo)
+            self.data.refuse_if_empty(journal.progress()[1])
+            yield journal
+
+    def run(self, journal: Journal, engine: Engine, title: str) -> Iterator[tuple[str, Record]]:
+        """Every row's origin and result, in input order, as soon as those before it are done."""
+        done, total = journal.progress()
+        finished = track(engine(journal), title, total, completed=done)
+        for number in count(1):
+            while (result := journal.result(number)) is None:
+                if (row := next(finished, None)) is None:
+                    return
+                journal.finish(*row)
+            yield result
+
+    def _prepare(self) -> None:
+        destination = self.destination
+        if destination.path is None or destination.journal is None:
+            return
+        path, resumable = destination.path, destination.journal.exists()
+        check_format(path)
+        if path.resolve() == self.data.file.path.resolve():
+            raise GroundnliError(f"--output {path} is the input. Name another file.")
         if path.is_file() and resumable and not (destination.resume or destination.force):
             raise GroundnliError(
                 f"{path} already exists. Pass --resume to go on with it, or --force to replace it."
             )
         prepare_output(path, overwrite=destination.force or (destination.resume and resumable))
-    with Journal.open(journal_path) as journal:
-        done, total = journal.progress()
-        if destination.resume and total:
-            for name, signature in signatures.items():
-                if journal.signatures.get(name) != signature:
-                    raise GroundnliError(
-                        f"{path} cannot be resumed: the {name} has changed since it was started. "
-                        "Pass --force in place of --resume to start again."
-                    )
-            journal.forget_failures()
-            log.info(
-                "Resuming: %s of %s rows are done.", f"{journal.progress()[0]:,}", f"{total:,}"
-            )
-        elif 0 < done < total and not destination.force:
-            raise GroundnliError(
-                f"{path} was interrupted after {done:,} of {total:,} rows. "
-                "Pass --resume to go on, or --force to start again."
-            )
-        else:
-            journal.start(signatures, examples, by_photo=by_photo)
-        yield journal
 
 
-def run_job(journal: Journal, work: Work, title: str) -> Iterator[tuple[str, Record]]:
-    """Every row's origin and result, in input order, as soon as those before it are done."""
-    done, total = journal.progress()
-    steps = track(_work_through(journal, work), title, total, completed=done)
-    for number in count(1):
-        while (result := journal.result(number)) is None:
-            if not next(steps, False):
-                return
-        yield result
+def in_this_process(work: Work) -> Engine:
+    def engine(journal: Journal) -> Iterator[tuple[int, Record]]:
+        while rows := journal.waiting(WINDOW):
+            numbers, examples = zip(*rows, strict=True)
+            yield from zip(numbers, work(examples), strict=True)
 
-
-def _work_through(journal: Journal, work: Work) -> Iterator[bool]:
-    while rows := journal.waiting(WINDOW):
-        numbers, examples = zip(*rows, strict=True)
-        for number, record in zip(numbers, work(examples), strict=True):
-            journal.finish(number, record)
-            yield True
+    return engine

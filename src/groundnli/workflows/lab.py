@@ -1,6 +1,6 @@
 """The runs behind the published tables: trained once, and kept."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +21,7 @@ from groundnli.workflows.training import Training
 
 _QUICK_PAIRS = {"train": 2000, "dev": 400, "test": 600}
 _AFFORDABLE = {"patience": "2", "aggregation": "max"}
+_FEWER_STEPS = {"learning_rate": "0.001", "patience": "1"}
 _PUBLISHED_SEEDS = 3
 
 
@@ -69,9 +70,12 @@ class Lab:
     def recipe(self, name: str) -> Recipe:
         """A name such as `bilstm.tanh` also sets the activation."""
         base, _, activation = name.partition(".")
-        wanted = dict(_AFFORDABLE)
-        if self.glove:
+        if base.startswith("gen-"):
+            wanted = {"backbone": "vgg19.tv_in1k"} if self.glove else dict(_FEWER_STEPS)
+        elif self.glove:
             wanted = {"word_vectors": str(self.glove), "backbone": "vgg16.tv_in1k"}
+        else:
+            wanted = dict(_AFFORDABLE)
         wanted |= {"epochs": "2"} if self.quick else {}
         wanted |= {"activation": activation} if activation else {}
         known = load_recipe(base).settings.model_dump().keys()
@@ -83,15 +87,17 @@ class Lab:
         )
         return self._used[-1]
 
-    def judges(self, name: str) -> list[Judge]:
+    def runs(self, name: str, train: Sequence[Example], dev: Sequence[Example]) -> list[RunFolder]:
         """One for each seed, trained now if need be."""
-        recipe, judges = self.recipe(name), []
-        for seed in self.seeds:
-            run = RunFolder(self.folder / f"{name}-{seed}")
-            training = replace(self.training, seed=seed)
-            training.on_examples(recipe, self.examples("train"), self.examples("dev"), run.path)
-            judges.append(JudgeSpec(str(run.path), device=training.device).load())
-        return list(judges)
+        recipe = self.recipe(name)
+        runs = [RunFolder(self.folder / f"{name}-{seed}") for seed in self.seeds]
+        for seed, run in zip(self.seeds, runs, strict=True):
+            replace(self.training, seed=seed).on_examples(recipe, train, dev, run.path)
+        return runs
+
+    def judges(self, name: str) -> list[Judge]:
+        runs = self.runs(name, self.examples("train"), self.examples("dev"))
+        return [JudgeSpec(str(run.path), device=self.training.device).load() for run in runs]
 
     def test_verdicts(self, name: str) -> list[list[Verdict]]:
         failed = Skipped()
@@ -104,18 +110,18 @@ class Lab:
         """How the runs so far differ from the papers' set-up."""
         settings = {k: v for recipe in self._used for k, v in recipe.settings.model_dump().items()}
         vectors, backbone = settings["word_vectors"], settings["backbone"]
+        writes = settings["model"] == "generator"
         differences = {
             f"{train_pairs:,} training pairs, not {published_pairs:,}": train_pairs
             != published_pairs,
-            f"word vectors from {vectors}, not GloVe": not self.glove,
+            f"word vectors from {vectors}, not GloVe": not (self.glove or writes),
+            "learning rate 0.001, not 0.0001": writes and not self.glove,
             f"{backbone}, not VGG": not backbone.startswith("vgg"),
-            "one seed, not three": len(self.seeds) == 1,
+            "one seed, not three": len(self.seeds) == 1 and not writes,
             "BiMPM aggregates by max, as the authors' code does, not by a BiLSTM": (
                 settings.get("aggregation") == "max"
             ),
-            f"training stops after {settings['patience']} epochs with no gain": settings[
-                "patience"
-            ],
+            f"early stopping, with patience {settings['patience']}": settings["patience"],
             f"{settings['epochs']} epochs on a sample, far from convergence": self.quick,
             **{f"{key} = {value}": True for key, value in self.overrides.items()},
             'the settings that were not published, which the recipes mark "ours"': True,

@@ -4,14 +4,21 @@ import pkgutil
 import re
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from groundnli.core.errors import GroundnliError, first_line
 from groundnli.core.examples import Use
+from groundnli.core.generators import Decoding, Generator
 from groundnli.core.judges import Judge
 from groundnli.core.screening import ScreenedJudge
+from groundnli.core.verifying import VerifiedGenerator
+from groundnli.pretrained.scores import DEFAULT_PRESET, Preset
+
+if TYPE_CHECKING:
+    from groundnli.pretrained.scoring import Scoring
 
 DEFAULT_JUDGE = "default"
 
@@ -26,26 +33,37 @@ class JudgeSpec:
     vision_model: str | None = None
     text_model: str | None = None
     device: str | None = None
+    preset: Preset | None = None
+
+    @cached_property
+    def scoring(self) -> "Scoring":
+        """The default judge's models. With no preset named, a calibration brings its own."""
+        from groundnli.pretrained.calibration import Calibration
+        from groundnli.pretrained.scoring import Scoring
+
+        preset = self.preset or (
+            Calibration.load(self.calibration).preset if self.calibration else None
+        )
+        return Scoring(self.vision_model, self.text_model, self.device, preset or DEFAULT_PRESET)
 
     @property
     def title(self) -> str:
         return "the default judge" if self.name == DEFAULT_JUDGE else self.name
 
     def load(self) -> ScreenedJudge:
-        if self.use is not None and self.use not in get_args(Use):
-            raise GroundnliError(f'use="{self.use}" is not one of {", ".join(get_args(Use))}.')
+        for name, value, kind in (("use", self.use, Use), ("preset", self.preset, Preset)):
+            if value is not None and value not in get_args(kind):
+                raise GroundnliError(f'{name}="{value}" is not one of {", ".join(get_args(kind))}.')
         return ScreenedJudge(self._unscreened(), self.use, self.name)
 
     def _unscreened(self) -> Judge:
         if self.name == DEFAULT_JUDGE:
             from groundnli.pretrained.judge import PretrainedJudge
-            from groundnli.pretrained.scoring import Scoring
 
-            scoring = Scoring(self.vision_model, self.text_model, self.device)
-            return PretrainedJudge(scoring, self.calibration)
-        if self.calibration or self.vision_model or self.text_model:
+            return PretrainedJudge(self.scoring, self.calibration)
+        if self.calibration or self.vision_model or self.text_model or self.preset:
             raise GroundnliError(
-                "--calibration, --vision-model and --text-model are for the default judge only."
+                "--preset, --calibration, --vision-model and --text-model need the default judge."
             )
         from groundnli.training.runs import RunFolder
 
@@ -79,6 +97,7 @@ def load_judge(
     name: str | PathLike[str] = DEFAULT_JUDGE,
     *,
     use: Use | None = None,
+    preset: Preset | None = None,
     calibration: str | PathLike[str] | None = None,
     vision_model: str | PathLike[str] | None = None,
     text_model: str | PathLike[str] | None = None,
@@ -96,4 +115,41 @@ def load_judge(
         None if vision_model is None else fspath(vision_model),
         None if text_model is None else fspath(text_model),
         device,
+        preset,
     ).load()
+
+
+def build_generator(
+    name: str | None, spec: JudgeSpec, decoding: Decoding, *, verify: bool = True, rate: bool = True
+) -> VerifiedGenerator:
+    """With `rate`, the judge of `spec` gives each sentence its probabilities."""
+    generator: Generator
+    if name in (None, DEFAULT_JUDGE):
+        from groundnli.pretrained.generator import PretrainedGenerator
+
+        generator = PretrainedGenerator(spec.scoring, decoding.seed)
+    else:
+        from groundnli.training.runs import RunFolder
+
+        if not (folder := RunFolder(Path(str(name)))).exists():
+            raise GroundnliError(f'There is no generator "{name}". Name a trained run\'s folder.')
+        from groundnli.training.generator import RunGenerator
+
+        generator = RunGenerator(folder, decoding, spec.device)
+    return VerifiedGenerator(generator, spec.load() if rate else None, verify=verify, use=spec.use)
+
+
+def load_generator(
+    name: str | PathLike[str] = DEFAULT_JUDGE,
+    *,
+    verify: bool = True,
+    device: str | None = None,
+    seed: int = 0,
+) -> Generator:
+    """The pretrained generator or a trained run, with the default judge to verify its sentences.
+
+    >>> load_generator().generate(image="dog.jpg", label="contradiction", n=3)
+    """
+    return build_generator(
+        fspath(name), JudgeSpec(device=device), Decoding(seed=seed), verify=verify
+    )

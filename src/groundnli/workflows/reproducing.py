@@ -21,6 +21,7 @@ from groundnli.reports.tables import Table, p_value, percent
 from groundnli.workflows.auditing import Audit
 from groundnli.workflows.crossval import cross_validate
 from groundnli.workflows.lab import Lab
+from groundnli.workflows.reproducing_generation import generation_table
 
 PUBLISHED: dict[str, Any] = tomllib.loads(Path(__file__).with_name("published.toml").read_text())
 
@@ -39,8 +40,12 @@ def reproduce(name: str, lab: Lab, tags: Sequence[str] = ()) -> Table:
         "tags": lambda: _tags(lab, tags or [AUTOMATIC]),
         "significance": lambda: _significance(lab),
     }
-    table = makers[name]() if name in makers else _accuracies(lab, name)
-    departures = lab.departures(len(lab.examples("train")), PUBLISHED["train_pairs"])
+    if name == "generation":
+        table, pairs = generation_table(lab, PUBLISHED[name])
+        departures = lab.departures(pairs, PUBLISHED["train_entailments"])
+    else:
+        table = makers[name]() if name in makers else _accuracies(lab, name)
+        departures = lab.departures(len(lab.examples("train")), PUBLISHED["train_pairs"])
     note = f"Departures from the published set-up: {'; '.join(departures)}."
     return replace(table, notes=[*table.notes, note])
 

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from groundnli.core.errors import GroundnliError, PhotoError
 from groundnli.core.examples import Example
+from groundnli.core.labels import Label
 from groundnli.core.screening import Demands
 from groundnli.data.selection import Skipped
 from groundnli.training.items import Item, ItemMaker
 from groundnli.training.recipes import Recipe
 from groundnli.training.runs import Plan, RunRecord
 from groundnli.training.session import Session
+from groundnli.training.settings import GeneratorSettings
 from groundnli.workflows.datasets import Dataset
 
 log = logging.getLogger(__name__)
@@ -57,6 +59,8 @@ class Training:
     def _train(
         self, session: Session, recipe: Recipe, train: Sequence[Example], dev: Sequence[Example]
     ) -> RunRecord:
+        if isinstance(recipe.settings, GeneratorSettings):
+            train, dev = (_with_labels(part, recipe.settings.labels) for part in (train, dev))
         maker = ItemMaker(recipe.settings, str(session.device), self.store_root)
         train_items, dev_items = _items(maker, train), _items(maker, dev)
         plan = Plan(
@@ -71,6 +75,15 @@ class Training:
             *(recipe.name, f"{plan.train_pairs:,}", f"{plan.dev_pairs:,}", session.device),
         )
         return session.train(recipe.name, plan, train_items, dev_items, resume=self.resume)
+
+
+def _with_labels(examples: Sequence[Example], labels: Sequence[Label]) -> list[Example]:
+    kept = [example for example in examples if example.label in labels]
+    if not kept:
+        raise GroundnliError(
+            f"This generator learns from {' or '.join(labels)} pairs, and has none."
+        )
+    return kept
 
 
 def _items(maker: ItemMaker, examples: Sequence[Example]) -> list[Item]:

@@ -1,0 +1,28 @@
+"""How alike two sentences are, by their words."""
+
+import re
+from collections.abc import Set
+
+_EMPTY_WORDS = frozenset({"a", "an", "the", "is", "are", "there"})
+_NEAR = 0.85
+
+
+def words_in(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())
+
+
+def dice(a: Set[str], b: Set[str]) -> float:
+    return 2 * len(a & b) / (len(a) + len(b)) if a or b else 0
+
+
+def is_copy(text: str, source: str) -> bool:
+    """The same words in the same order, but for articles and "is"."""
+    return _telling(text) == _telling(source)
+
+
+def is_near_duplicate(a: str, b: str) -> bool:
+    return is_copy(a, b) or dice(set(_telling(a)), set(_telling(b))) >= _NEAR
+
+
+def _telling(text: str) -> list[str]:
+    return [word for word in words_in(text) if word not in _EMPTY_WORDS]

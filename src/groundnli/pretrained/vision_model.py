@@ -1,0 +1,187 @@
+"""A SmolVLM model that encodes a photo once, whatever is then asked about it."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from copy import deepcopy
+from functools import cached_property
+from typing import Any
+
+import torch
+from more_itertools import constrained_batches, split_into
+from PIL import Image
+from torch import Tensor
+from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
+
+from groundnli.core.errors import GroundnliError
+from groundnli.core.examples import Photo
+from groundnli.core.limits import MAX_CLAIM_TOKENS
+from groundnli.pretrained.loading import load_weights, opening_model
+from groundnli.pretrained.packed_attention import PACKED_ATTENTION, Pack
+from groundnli.vision.photos import blank_photo, open_photo, photo_digest
+
+QUESTION = 'Does this image show "{claim}"? Answer yes or no.'
+CAPTION_REQUEST = "Describe this image in one short sentence."
+
+_ARCHITECTURES = ("idefics3", "smolvlm")
+_OPENINGS_KEPT = 24
+_PACKED_TOKENS = 2 * MAX_CLAIM_TOKENS
+_CAPTION_TOKENS = 32
+
+Opening = Any
+"""The model's cache after a photo and the start of a prompt."""
+
+
+class VisionModel:
+    """Its methods raise `PhotoError` for a photo that cannot be read."""
+
+    def __init__(self, name: str, device: torch.device) -> None:
+        with opening_model(name) as folder:
+            config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+            if config.model_type not in _ARCHITECTURES:
+                raise GroundnliError(
+                    f"--vision-model {name} is a {config.model_type} model. "
+                    "Name one of the SmolVLM or Idefics3 family."
+                )
+            self._processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
+            model = load_weights(AutoModelForImageTextToText, folder, device)
+        self._model, self._output, self._device = model.model, model.lm_head, device
+        self._model.text_model.set_attn_implementation(PACKED_ATTENTION)
+        self._openings: OrderedDict[tuple[str, str], Opening] = OrderedDict()
+
+        # The cuts fall before spaces, where the whole prompt's tokens would break too.
+        self._before_claim, after_claim = self._prompt(QUESTION).split(' "{claim}"?')
+        self._after_claim = self._tokens(after_claim, special=True)
+        *self._caption_request, self._before_caption = self._after_photo(
+            self._prompt(CAPTION_REQUEST)
+        )
+
+        # In sixteen bits each logit would be rounded to the nearest eighth.
+        rows = self._output.weight.detach()
+        yes, no = (rows[self._tokens(word)[0]].float() for word in (" Yes", " No"))
+        self._yes_less_no = yes - no
+
+    def length_problem(self, claim: str) -> GroundnliError | None:
+        length = len(self._tokens(f' "{claim}"?'))
+        if length <= MAX_CLAIM_TOKENS:
+            return None
+        return GroundnliError(
+            f"the claim is {length:,} tokens, and the photo model reads at most "
+            f"{MAX_CLAIM_TOKENS}. Split it with --sentences"
+        )
+
+    def yes_margins(self, photo: Photo, claims: Sequence[str]) -> list[float]:
+        """logit(Yes) - logit(No), asked whether the photo shows each claim."""
+        return [float(state @ self._yes_less_no) for state in self.answer_states(photo, claims)]
+
+    @torch.inference_mode()
+    def answer_states(self, photo: Photo, claims: Sequence[str], depth: float = 1) -> list[Tensor]:
+        """The hidden state just before each answer, taken at `depth` (0 to 1) of the layers."""
+        questions = [self._tokens(f' "{claim}"?') + self._after_claim for claim in claims]
+        return [row[-1].float() for row in self._read(self._asking(photo), questions, depth)]
+
+    @torch.inference_mode()
+    def word_likelihoods(
+        self, photo: Photo | None, captions: Sequence[Sequence[str]]
+    ) -> list[list[float]]:
+        """The log-probability of each word as part of a caption. None stands for a blank photo."""
+        opening = self._blank if photo is None else self._captioning(photo)
+        pieces = [[self._tokens(f" {word}") for word in words] for words in captions]
+        tokens = [[token for word in words for token in word] for words in pieces]
+        states = self._read(opening, [[self._before_caption, *own[:-1]] for own in tokens])
+        likelihoods = []
+        for words, own, own_states in zip(pieces, tokens, states, strict=True):
+            totals = self._output(own_states).float().logsumexp(-1)
+            chosen = (own_states.float() * self._output.weight[own].float()).sum(-1)
+            by_word = split_into((chosen - totals).tolist(), [len(word) for word in words])
+            likelihoods.append([sum(word) for word in by_word])
+        return likelihoods
+
+    @torch.inference_mode()
+    def captions(self, photo: Photo, count: int = 1, seed: int = 0) -> list[str]:
+        """The likeliest caption, then sampled ones. Each is cut at its first full stop."""
+        cache, tokenizer = deepcopy(self._captioning(photo)), self._processor.tokenizer
+        cache.batch_repeat_interleave(count)
+        draws = torch.Generator().manual_seed(seed)
+        written = torch.full((count, 1), self._before_caption)
+        for _ in range(_CAPTION_TOKENS):
+            last = written[:, -1:].to(self._device)
+            state = self._model.text_model(input_ids=last, cache=cache, use_cache=True)[0][:, -1]
+            logits, tokens = self._output(state).float().cpu().topk(20)
+            ranks = torch.multinomial(logits.softmax(-1), 1, generator=draws)
+            ranks[0] = 0
+            written = torch.cat([written, tokens.gather(1, ranks)], dim=1)
+            texts = [text.replace("<", ".") for text in tokenizer.batch_decode(written[:, 1:])]
+            if all("." in text for text in texts):
+                break
+        # One that ran out of tokens is cut back to its last whole clause.
+        ends = [text.partition(".")[0] if "." in text else text.rsplit(",", 1)[0] for text in texts]
+        return [" ".join(text.split()) + "." for text in ends]
+
+    def _asking(self, photo: Photo) -> Opening:
+        key = "asking", photo_digest(photo)
+        if key not in self._openings:
+            # The processor would reach the same square by way of a far larger one.
+            side = self._processor.image_processor.max_image_size["longest_edge"]
+            inputs = self._processor(
+                text=self._before_claim,
+                images=[open_photo(photo).resize((side, side), Image.Resampling.LANCZOS)],
+                do_image_splitting=False,
+                size={"longest_edge": side},
+                return_tensors="pt",
+            )
+            self._openings[key] = self._model(**inputs.to(self._device), use_cache=True).cache
+        return self._recall(key)
+
+    def _captioning(self, photo: Photo) -> Opening:
+        key = "captioning", photo_digest(photo)
+        if key not in self._openings:
+            cache = deepcopy(self._asking(photo))
+            cache.crop(-len(self._after_photo(self._before_claim)))
+            request = torch.tensor([self._caption_request], device=self._device)
+            self._model.text_model(input_ids=request, cache=cache, use_cache=True)
+            self._openings[key] = cache
+        return self._recall(key)
+
+    @cached_property
+    def _blank(self) -> Opening:
+        return self._captioning(blank_photo())
+
+    def _recall(self, key: tuple[str, str]) -> Opening:
+        self._openings.move_to_end(key)
+        if len(self._openings) > _OPENINGS_KEPT:
+            self._openings.popitem(last=False)
+        return self._openings[key]
+
+    def _read(self, opening: Opening, texts: Sequence[list[int]], depth: float = 1) -> list[Tensor]:
+        """Each text's hidden states. They run packed, and each sees only the opening and itself."""
+        states: list[Tensor] = []
+        for pack in constrained_batches(texts, _PACKED_TOKENS, strict=False):
+            lengths = [len(text) for text in pack]
+            ids = torch.tensor([token for text in pack for token in text])
+            positions = opening.get_seq_length() + torch.cat([torch.arange(n) for n in lengths])
+            layers = self._model.text_model(
+                input_ids=ids[None].to(self._device),
+                position_ids=positions[None].to(self._device),
+                pack=Pack(opening, lengths),
+                use_cache=False,
+                output_hidden_states=True,
+            ).hidden_states
+            states += layers[round(depth * (len(layers) - 1))][0].split(lengths)
+        return states
+
+    def _prompt(self, request: str) -> str:
+        content = [{"type": "image"}, {"type": "text", "text": request}]
+        prompt: str = self._processor.apply_chat_template(
+            [{"role": "user", "content": content}], add_generation_prompt=True
+        )
+        return prompt
+
+    def _after_photo(self, prompt: str) -> list[int]:
+        return self._tokens(prompt.partition("<image>")[2], special=True)
+
+    def _tokens(self, text: str, *, special: bool = False) -> list[int]:
+        """Unless `special`, `<image>` in the text is only text."""
+        ids: list[int] = self._processor.tokenizer.encode(
+            text, add_special_tokens=False, split_special_tokens=not special, verbose=False
+        )
+        return ids
