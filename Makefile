@@ -1,17 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test browser
 
 demo: .venv/.installed
 	$(BIN)/python examples/demo.py
 
-test: .venv/.installed-dev
+test: .venv/.installed-dev browser
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/pytest
+
+# The pages are tested in Chromium. Where it cannot be installed, those tests say that they skip.
+browser:
+	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || { \
+		sudo=$$(test "$$(id -u)" = 0 || echo sudo -n); \
+		$$sudo apt-get update -qq && $$sudo apt-get install -y -qq chromium; \
+	} || echo "Install Chromium to run the browser tests."
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

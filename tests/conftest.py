@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -7,6 +8,7 @@ import pytest
 from helpers import WordJudge
 from hypothesis import settings
 from PIL import Image
+from playwright.sync_api import sync_playwright
 from tiny_task import TinyTask
 
 from groundnli.cli.main import run
@@ -82,6 +84,26 @@ def pagoda():
 @pytest.fixture(scope="session")
 def flower():
     return Path(str(files("sklearn.datasets.images") / "flower.jpg"))
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("needs chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    """A new visitor's page. An error in one of our scripts fails the test."""
+    errors = []
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+    assert errors == []
 
 
 @pytest.fixture(scope="session")

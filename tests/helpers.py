@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from groundnli import LABELS, Judge, Verdict
+from groundnli import LABELS, Generator, Judge, Sentence, Verdict
 from groundnli.core.errors import PhotoError
 from groundnli.vision.photos import open_photo
 
@@ -50,3 +50,15 @@ class WordJudge(Judge):
         if not named:
             return leaning("neutral")
         return leaning("entailment" if named[0] in fact else "contradiction")
+
+
+class Listed(Generator):
+    """Proposes the same sentences, whatever it is asked."""
+
+    def __init__(self, *texts):
+        self.texts, self.asked = texts, []
+
+    def generate_many(self, requests, n=1):
+        for request in requests:
+            self.asked.append(request)
+            yield [Sentence(text, request.label) for text in self.texts[:n]]

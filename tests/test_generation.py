@@ -2,24 +2,14 @@ import random
 from pathlib import Path
 
 import pytest
-from helpers import COLOURS, WordJudge, write
+from helpers import COLOURS, Listed, WordJudge, write
 
 import groundnli
-from groundnli import LABELS, Generator, Sentence
+from groundnli import LABELS
 from groundnli.core.overlap import is_copy
 from groundnli.core.verifying import VerifiedGenerator
 from groundnli.pretrained import generator as pretrained
 from groundnli.pretrained.edits import edits
-
-
-class Listed(Generator):
-    def __init__(self, *texts):
-        self.texts, self.asked = texts, []
-
-    def generate_many(self, requests, n=1):
-        for request in requests:
-            self.asked.append(request)
-            yield [Sentence(text, request.label) for text in self.texts[:n]]
 
 
 @pytest.fixture

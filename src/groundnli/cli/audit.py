@@ -6,13 +6,13 @@ from typing import Annotated
 from typer import Exit, Option
 
 from groundnli.cli import options
+from groundnli.cli.groups import Judging, Rows, with_groups
 from groundnli.cli.options import UsageError
 from groundnli.cli.results import Output
 from groundnli.cli.terminal import say
-from groundnli.workflows.datasets import Dataset
-from groundnli.workflows.loading import DEFAULT_JUDGE, JudgeSpec
 
 
+@with_groups
 def audit(
     data: options.Data,
     foils: Annotated[
@@ -23,23 +23,15 @@ def audit(
     ] = None,
     predictions: options.Predictions = None,
     backbone: options.Backbone = None,
-    images: options.Images = None,
-    columns: options.Columns = None,
     subset: options.Subset = None,
-    limit: options.Limit = None,
-    require_image: options.RequireImage = False,
-    judge_name: options.JudgeName = DEFAULT_JUDGE,
-    use: options.Use = None,
-    preset: options.Preset = None,
-    calibration: options.Calibration = None,
-    vision_model: options.VisionModel = None,
-    text_model: options.TextModel = None,
-    device: options.Device = None,
     seed: options.Seed = 0,
     report: options.Report = None,
     force: options.Force = False,
     as_json: options.AsJson = False,
     markdown: options.Markdown = False,
+    *,
+    rows: Rows,
+    judging: Judging,
 ) -> None:
     """Find out whether a model really uses the photo.
 
@@ -52,17 +44,18 @@ def audit(
     if write_foils and (predictions or report):
         raise UsageError("--write-foils comes first. Then audit again with --predictions.")
     output = Output(as_json, markdown, report, force)
-    dataset = Dataset(options.example_file(data, images, columns), subset, require_image, limit)
-    plan = Audit(dataset, foils, backbone, device, seed)
+    dataset = rows.dataset(data, subset)
+    plan = Audit(dataset, foils, backbone, judging.device, seed)
     if write_foils:
-        rows, skipped = plan.write_trials(write_foils, force=force)
+        trials, skipped = plan.write_trials(write_foils, force=force)
         skipped.report()
         say(
-            f"Wrote {rows:,} trials to {write_foils}. Give each id a prediction, then repeat this "
+            f"Wrote {trials:,} trials to {write_foils}. Give each id a prediction, then repeat "
+            "this "
             "command with --predictions FILE in place of --write-foils."
         )
         return
-    spec = JudgeSpec(judge_name, use, calibration, vision_model, text_model, device, preset)
+    spec = judging.spec()
     result = plan.run(options.system(spec, predictions))
     result.skipped.report()
     output.show(result.figures, audit_tables(result.figures))

@@ -7,10 +7,10 @@ from typing import Annotated
 from typer import Exit, Option
 
 from groundnli.cli import options
+from groundnli.cli.groups import Rows
 from groundnli.cli.options import UsageError
 from groundnli.cli.terminal import print_json, print_line
 from groundnli.core.files import prepare_output
-from groundnli.workflows.datasets import Dataset
 from groundnli.workflows.loading import JudgeSpec
 
 
@@ -31,6 +31,8 @@ def calibrate(
         bool, Option("--wrong-photos", help="Also learn from true claims put with a wrong photo.")
     ] = False,
     columns: options.Columns = None,
+    encoding: options.Encoding = "utf-8",
+    labels: options.Labels = None,
     limit: options.Limit = None,
     require_image: options.RequireImage = False,
     use: options.Use = None,
@@ -53,7 +55,7 @@ def calibrate(
         raise UsageError("Give --images once, or once for each --data.")
     prepare_output(out, overwrite=force)
     datasets = [
-        Dataset(options.example_file(path, folder, columns), None, require_image, limit)
+        Rows(folder, columns, encoding, labels, limit, require_image).dataset(path)
         for path, folder in zip(data, cycle(images or [None]))
     ]
     spec = JudgeSpec(vision_model=vision_model, text_model=text_model, device=device, preset=preset)

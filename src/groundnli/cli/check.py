@@ -1,44 +1,52 @@
 """groundnli check"""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from more_itertools import consume
 from typer import Argument, Exit, Option
 
 from groundnli.cli import options
+from groundnli.cli.groups import Judging, Rows, with_groups
 from groundnli.cli.options import UsageError
 from groundnli.cli.terminal import say
 from groundnli.cli.verdict_table import print_verdicts
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
+from groundnli.core.files import prepare_output, replacing
 from groundnli.core.judges import Judge
-from groundnli.core.labels import LABELS
-from groundnli.core.sentences import SentenceJudge
+from groundnli.core.progress import track
 from groundnli.data.writing import json_line
 from groundnli.workflows.checking import FailOn, Gate, Tally, check_claims, check_file
-from groundnli.workflows.datasets import Dataset
 from groundnli.workflows.journal import Record
-from groundnli.workflows.loading import DEFAULT_JUDGE, JudgeSpec
 
 GATE_MATCHED = 3
 
 
+@with_groups
 def check(
     claims: Annotated[list[str] | None, Argument(metavar="CLAIM...", show_default=False)] = None,
+    *,
     image: Annotated[str | None, Option(metavar="PHOTO", help="The photo to check by.")] = None,
     premise: Annotated[str | None, Option(metavar="TEXT", help="The text to check by.")] = None,
     sentences: Annotated[
         bool, Option("--sentences", help="Judge each sentence of a claim on its own.")
     ] = False,
+    explain: Annotated[
+        Path | None, Option(metavar="FILE.png", help="Draw where the judge looked, for one claim.")
+    ] = None,
     input_path: Annotated[
         Path | None,
-        Option("--input", metavar="FILE", help="A table of claims: CSV, TSV, JSON Lines or JSON."),
+        Option(
+            "--input", metavar="FILE", help="A table of claims, or a folder of captioned photos."
+        ),
     ] = None,
     output: options.OutputFile = None,
     resume: options.Resume = False,
     force: options.Force = False,
+    report: options.Report = None,
     fail_on: Annotated[
         FailOn | None, Option(help="Exit with status 3 if any claim is such.")
     ] = None,
@@ -46,17 +54,19 @@ def check(
         float | None,
         Option(metavar="P", help="Unsupported means an entailment probability under P."),
     ] = None,
-    images: options.Images = None,
-    columns: options.Columns = None,
-    limit: options.Limit = None,
-    require_image: options.RequireImage = False,
-    judge_name: options.JudgeName = DEFAULT_JUDGE,
-    use: options.Use = None,
-    preset: options.Preset = None,
-    calibration: options.Calibration = None,
-    vision_model: options.VisionModel = None,
-    text_model: options.TextModel = None,
-    device: options.Device = None,
+    sample: Annotated[
+        int | None, Option(min=1, metavar="N", help="Judge N random rows, and estimate the rest.")
+    ] = None,
+    engine: Annotated[
+        Literal["local", "ray"],
+        Option(help="ray uses the cluster at RAY_ADDRESS, or this machine."),
+    ] = "local",
+    workers: Annotated[
+        int | None, Option(min=1, metavar="N", help="Ray actors. By default, one a GPU or machine.")
+    ] = None,
+    rows: Rows,
+    judging: Judging,
+    seed: options.Seed = 0,
     as_json: options.AsJson = False,
 ) -> None:
     """Check claims against a photo, a premise or both.
@@ -65,25 +75,32 @@ def check(
       groundnli check --image dog.jpg "A dog runs." "A cat naps."
       groundnli check --input claims.csv --images photos --output results.jsonl
     """
-    if input_path is None:
-        if not claims:
-            raise UsageError("Give a CLAIM to check, or a file of them with --input.")
-        if resume or images or columns or limit or require_image:
-            raise UsageError(
-                "--resume, --images, --column, --limit and --require-image go with --input."
-            )
-    elif claims or image or premise:
-        raise UsageError("--input takes claims, photos and premises from its file. Give no others.")
+    mistakes = {
+        "Give a CLAIM to check, or a file of them with --input.": not (claims or input_path),
+        "--input takes claims, photos and premises from its file. Give no others.": (
+            input_path and (claims or image or premise)
+        ),
+        "--resume, --sample, --engine and the options for rows go with --input.": (
+            not input_path and (resume or sample or engine != "local" or rows != Rows())
+        ),
+        "--sample does not go with --resume or --engine.": sample and (resume or engine != "local"),
+        "--workers goes with --engine ray.": workers and engine != "ray",
+        "--explain takes a .png file, --image and one CLAIM.": (
+            explain and not (image and len(claims or ()) == 1 and explain.suffix.lower() == ".png")
+        ),
+        "--threshold is a probability from 0 to 1, for --fail-on unsupported or --sample.": (
+            threshold is not None
+            and not ((fail_on == "unsupported" or sample) and 0 <= threshold <= 1)
+        ),
+    }
+    for mistake in filter(mistakes.get, mistakes):
+        raise UsageError(mistake)
     destination = options.destination(output, resume, force)
-    if threshold is not None and not (fail_on == "unsupported" and 0 <= threshold <= 1):
-        raise UsageError("--threshold is a probability from 0 to 1, for --fail-on unsupported.")
+    for path in filter(None, (explain, report)):
+        prepare_output(path, overwrite=force or resume)
+    spec = replace(judging.spec(), sentences=sentences)
+    judge, tally, photos = spec.load(), Tally(Gate(fail_on, threshold)), Path()
 
-    judge: Judge = JudgeSpec(
-        judge_name, use, calibration, vision_model, text_model, device, preset
-    ).load()
-    if sentences:
-        judge = SentenceJudge(judge)
-    tally = Tally(Gate(fail_on, threshold))
     if input_path is None:
         if not (image or premise) and judge.sources:
             raise GroundnliError(
@@ -93,15 +110,35 @@ def check(
         records = list(tally.count(check_claims(judge, examples, destination)))
         if as_json or tally.labels:
             _show(records, as_json, output)
+        if explain and tally.labels:
+            _draw_overlay(judge, examples[0], explain)
+    elif sample:
+        from groundnli.workflows.sampling import check_sample
+
+        photos = rows.file(input_path).photo_folder
+        results, estimate = check_sample(
+            judge, rows.dataset(input_path), destination, sample, threshold, seed
+        )
+        _show(tally.count(results), as_json, output)
+        say(f"{tally.summary} {estimate}")
     else:
-        file = options.example_file(input_path, images, columns)
-        data = Dataset(file, require_image=require_image, limit=limit)
-        try:
-            _show(tally.count(check_file(judge, data, destination)), as_json, output)
-        except KeyboardInterrupt:
-            say("Interrupted. Add --resume to go on from here." if output else "Interrupted.")
-            raise
-        _summarise(tally, output)
+        from groundnli.workflows.cluster import on_ray
+
+        photos = rows.file(input_path).photo_folder
+        elsewhere = on_ray(spec, workers) if engine == "ray" else None
+        with options.resumable(bool(output)):
+            _show(
+                tally.count(check_file(judge, rows.dataset(input_path), destination, elsewhere)),
+                as_json,
+                output,
+            )
+        say(tally.summary + (f" Wrote {output}." if output else ""))
+    if report:
+        from groundnli.reports.checking import check_report
+
+        name = str(input_path or image or "a premise")
+        check_report(name, tally.summary, tally.worst, photos, judge.signature).save(report)
+        say(f"Wrote {report}.")
     _exit_by(tally)
 
 
@@ -115,13 +152,14 @@ def _show(records: Iterable[Record], as_json: bool, output: Path | None) -> None
         print_verdicts(records)
 
 
-def _summarise(tally: Tally, output: Path | None) -> None:
-    counts = [f"{tally.labels[label]:,} {label}" for label in LABELS]
-    if tally.errors:
-        counts.append(f"{tally.errors:,} failed")
-    rows = tally.labels.total() + tally.errors
-    written = f" Wrote {output}." if output else ""
-    say(f"Checked {rows:,} {'row' if rows == 1 else 'rows'}: {', '.join(counts)}.{written}")
+def _draw_overlay(judge: Judge, example: Example, path: Path) -> None:
+    from groundnli.workflows.explaining import Occlusion
+
+    occlusion = Occlusion(judge, example)
+    consume(track(occlusion.steps(), "Hiding regions", occlusion.STEPS))
+    with replacing(path) as draft:
+        occlusion.overlay().save(draft)
+    say(f"Wrote {path}. Hiding the orange parts weakens the verdict most.")
 
 
 def _exit_by(tally: Tally) -> None:

@@ -6,13 +6,14 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from groundnli.cli import options
+from groundnli.cli.groups import Rows, with_groups
 from groundnli.cli.results import Output
-from groundnli.workflows.datasets import Dataset
 from groundnli.workflows.loading import DEFAULT_JUDGE, JudgeSpec
 
 _SIDE = "A run, a judge or a file of predictions. For several seeds: a,b,c or a quoted 'a-*'."
 
 
+@with_groups
 def compare(
     a: Annotated[str, Argument(metavar="A", help=_SIDE)],
     b: Annotated[str, Argument(metavar="B", help="The other side.")],
@@ -22,11 +23,7 @@ def compare(
         Option(metavar="IDS", help="The hard set. By default, hard_ids.txt beside the data."),
     ] = None,
     tags: options.Tags = None,
-    images: options.Images = None,
-    columns: options.Columns = None,
     subset: options.Subset = None,
-    limit: options.Limit = None,
-    require_image: options.RequireImage = False,
     use: options.Use = None,
     preset: options.Preset = None,
     calibration: options.Calibration = None,
@@ -36,6 +33,8 @@ def compare(
     force: options.Force = False,
     as_json: options.AsJson = False,
     markdown: options.Markdown = False,
+    *,
+    rows: Rows,
 ) -> None:
     """Test whether two models differ: overall, on the hard set, by class and by tag.
 
@@ -46,7 +45,7 @@ def compare(
     from groundnli.workflows import comparing
 
     output = Output(as_json, markdown, report, force)
-    dataset = Dataset(options.example_file(data, images, columns), subset, require_image, limit)
+    dataset = rows.dataset(data, subset)
     spec = JudgeSpec(DEFAULT_JUDGE, use, calibration, device=device, preset=preset)
     first, second = (comparing.load_side(side, spec) for side in (a, b))
     result = comparing.compare(first, second, dataset, tags=tags or (), hard=hard, seed=seed)

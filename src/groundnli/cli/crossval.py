@@ -5,10 +5,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from groundnli.cli import options
+from groundnli.cli.groups import Rows, with_groups
 from groundnli.cli.results import Output
-from groundnli.workflows.datasets import Dataset
 
 
+@with_groups
 def crossval(
     a: Annotated[str, Argument(metavar="RECIPE_A")],
     b: Annotated[str, Argument(metavar="RECIPE_B")],
@@ -18,15 +19,13 @@ def crossval(
     settings: options.Settings = None,
     _resume: options.AlwaysResumes = False,
     force: options.Force = False,
-    images: options.Images = None,
-    columns: options.Columns = None,
-    limit: options.Limit = None,
-    require_image: options.RequireImage = False,
     store: options.Store = None,
     device: options.Device = None,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
     markdown: options.Markdown = False,
+    *,
+    rows: Rows,
 ) -> None:
     """Test two recipes against each other by cross-validation.
 
@@ -37,7 +36,7 @@ def crossval(
 
     output = Output(as_json, markdown)
     recipes = load_recipes([a, b], options.assignments("--set", settings))
-    data = Dataset(options.example_file(train_path, images, columns), None, require_image, limit)
+    data = rows.dataset(train_path)
 
     from groundnli.reports.comparison import crossval_tables
     from groundnli.workflows.crossval import cross_validate

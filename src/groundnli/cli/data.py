@@ -6,15 +6,15 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer
 
 from groundnli.cli import options
+from groundnli.cli.groups import Reading, Rows, with_groups
 from groundnli.cli.options import UsageError
 from groundnli.cli.terminal import print_json, print_line, print_table, say
 from groundnli.core.errors import GroundnliError
-from groundnli.core.files import cache_folder, prepare_output
+from groundnli.core.files import cache_folder, photos_in, prepare_output
 from groundnli.core.labels import Label
 from groundnli.data.corpus import COUNTS, build_corpus
 from groundnli.data.statistics import corpus_statistics
 from groundnli.workflows import corpora
-from groundnli.workflows.datasets import Dataset
 
 app = Typer(help="Fetch, build, describe and split the corpus.")
 
@@ -71,23 +71,25 @@ def build(
     report = build_corpus(snli, images, out, force=force)
     if as_json:
         return print_json(report)
-    rows = [
+    table = [
         [name, *(f"{split[key]:,}" for split in report.values())] for key, name in COUNTS.items()
     ]
-    print_table(["pairs", *report], rows)
+    print_table(["pairs", *report], table)
     print_line(f"Wrote {', '.join(f'{split}.tsv' for split in report)} to {out}.")
 
 
 @app.command()
+@with_groups
 def stats(
     tables: Tables = None,
     more: MoreTables = None,
     plot: Annotated[
         Path | None, Option(metavar="FILE.png", help="Draw the sentence lengths.")
     ] = None,
-    columns: options.Columns = None,
     force: options.Force = False,
     as_json: options.AsJson = False,
+    *,
+    rows: Reading,
 ) -> None:
     """Count labels, sentence lengths, and the photos that splits share.
 
@@ -99,12 +101,7 @@ def stats(
         prepare_output(plot, overwrite=force)
     stems_differ = len({path.stem for path in paths}) == len(paths)
     figures = corpus_statistics(
-        {
-            path.stem if stems_differ else str(path): options.example_file(
-                path, None, columns
-            ).read()
-            for path in paths
-        }
+        {path.stem if stems_differ else str(path): rows.file(path).read() for path in paths}
     )
     if plot:
         from groundnli.reports.plots import save_plot, sentence_lengths
@@ -127,13 +124,14 @@ def stats(
         ],
     )
     if shared := figures["shared_photos"]:
-        rows = [[f"{pair['a']} and {pair['b']}", f"{pair['photos']:,}"] for pair in shared]
-        print_table(["splits", "photos in both"], rows)
+        table = [[f"{pair['a']} and {pair['b']}", f"{pair['photos']:,}"] for pair in shared]
+        print_table(["splits", "photos in both"], table)
     for name, mean in figures["mean_lengths"].items():
         print_line(f"A {name} has {mean:.1f} tokens on average.")
 
 
 @app.command()
+@with_groups
 def split(
     out: options.OutFolder,
     tables: Tables = None,
@@ -141,12 +139,11 @@ def split(
     dev: Annotated[float, Option(min=0, metavar="SHARE", help="The share for dev.tsv.")] = 0.1,
     test: Annotated[float, Option(min=0, metavar="SHARE", help="The share for test.tsv.")] = 0.1,
     label: Annotated[Label | None, Option(help="Keep only the pairs with this label.")] = None,
-    images: options.Images = None,
-    columns: options.Columns = None,
-    require_image: options.RequireImage = False,
     seed: options.Seed = 0,
     force: options.Force = False,
     as_json: options.AsJson = False,
+    *,
+    rows: Rows,
 ) -> None:
     """Pool tables and split them again, so that no photo is in two splits.
 
@@ -157,39 +154,36 @@ def split(
         raise UsageError("--dev and --test are shares, and must leave some of 1 for training.")
     # A corpus's hard set repeats pairs of its test set.
     paths = [p for p in _paths(tables, more) if p.name != "hard.tsv" or p in (tables or more or [])]
-    datasets = [
-        Dataset(options.example_file(p, images, columns), None, require_image) for p in paths
-    ]
+    datasets = [rows.dataset(p) for p in paths]
     shares = {"train": 1 - dev - test, "dev": dev, "test": test}
     splits = corpora.write_splits(datasets, shares, out, label=label, seed=seed, force=force)
     counts = corpus_statistics(splits)["splits"]
     if as_json:
         return print_json(counts)
-    rows = [
+    table = [
         [str(out / f"{s}.tsv"), f"{n['pairs']:,}", f"{n['photos']:,}"] for s, n in counts.items()
     ]
-    print_table(["file", "pairs", "photos"], rows)
+    print_table(["file", "pairs", "photos"], table)
 
 
 @app.command()
+@with_groups
 def complement(
     data: options.Data,
     captions: Annotated[Path, Option(metavar="FILE", help="The captions of the photos.")],
     out: Annotated[Path, Option("--out", "--output", metavar="FILE", help="The table to write.")],
-    images: options.Images = None,
-    columns: options.Columns = None,
-    limit: options.Limit = None,
-    require_image: options.RequireImage = False,
     seed: options.Seed = 0,
     force: options.Force = False,
     as_json: options.AsJson = False,
+    *,
+    rows: Rows,
 ) -> None:
     """Give each pair another caption of its photo as premise. The labels are inherited.
 
     Example:
       groundnli data complement --data test.tsv --captions captions.tsv --out complement.tsv
     """
-    dataset = Dataset(options.example_file(data, images, columns), None, require_image, limit)
+    dataset = rows.dataset(data)
     written, left_out = corpora.write_complement(dataset, captions, out, seed=seed, force=force)
     if as_json:
         return print_json({"out": str(out), "pairs": written, "no_other_caption": left_out})
@@ -197,17 +191,18 @@ def complement(
 
 
 @app.command()
+@with_groups
 def features(
-    images: options.Images = None,
     data: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="Only the photos that this table names. By default, all."),
     ] = None,
     backbone: options.Backbone = None,
     store: options.Store = None,
-    columns: options.Columns = None,
     device: options.Device = None,
     as_json: options.AsJson = False,
+    *,
+    rows: Reading,
 ) -> None:
     """Extract photo features ahead of training. It is safe to interrupt.
 
@@ -216,15 +211,14 @@ def features(
     """
     from groundnli.core.examples import Example
     from groundnli.vision.features import DEFAULT_BACKBONE, BackboneExtractor
-    from groundnli.vision.photos import photos_in
 
     if data:
-        files = [options.example_file(path, images, columns) for path in corpora.split_files(data)]
+        files = [rows.file(path) for path in corpora.split_files(data)]
         photos = list(
             {e.image: 0 for file in files for e in file.read(required=["image"]) if e.image}
         )
-    elif images:
-        photos = list(photos_in(images))
+    elif rows.images:
+        photos = list(photos_in(rows.images))
     else:
         raise UsageError("Name a folder of photos with --images, or a table with --data.")
     extractor = BackboneExtractor(backbone or DEFAULT_BACKBONE, device, store)

@@ -5,14 +5,15 @@ from typing import Annotated, Literal
 from typer import Exit, Option
 
 from groundnli.cli import options
+from groundnli.cli.groups import Judging, Rows, with_groups
 from groundnli.cli.options import UsageError
 from groundnli.cli.results import Output
 from groundnli.core.generators import Decoding
 from groundnli.core.labels import Label
-from groundnli.workflows.datasets import Dataset
-from groundnli.workflows.loading import DEFAULT_JUDGE, JudgeSpec, build_generator
+from groundnli.workflows.loading import DEFAULT_JUDGE, build_generator
 
 
+@with_groups
 def evaluate(
     data: options.Data,
     predictions: options.Predictions = None,
@@ -30,23 +31,15 @@ def evaluate(
         Literal["photo", "premise"], Option(help="Whose hypotheses are a sentence's references.")
     ] = "photo",
     backbone: options.Backbone = None,
-    images: options.Images = None,
-    columns: options.Columns = None,
     subset: options.Subset = None,
-    limit: options.Limit = None,
-    require_image: options.RequireImage = False,
-    judge_name: options.JudgeName = DEFAULT_JUDGE,
-    use: options.Use = None,
-    preset: options.Preset = None,
-    calibration: options.Calibration = None,
-    vision_model: options.VisionModel = None,
-    text_model: options.TextModel = None,
-    device: options.Device = None,
     seed: options.Seed = 0,
     report: options.Report = None,
     force: options.Force = False,
     as_json: options.AsJson = False,
     markdown: options.Markdown = False,
+    *,
+    rows: Rows,
+    judging: Judging,
 ) -> None:
     """Score a judge, a generator or another system's predictions on labelled rows.
 
@@ -64,8 +57,8 @@ def evaluate(
     if generator_name and predictions:
         raise UsageError("--generator and --predictions do not go together.")
     output = Output(as_json, markdown, report, force)
-    dataset = Dataset(options.example_file(data, images, columns), subset, require_image, limit)
-    spec = JudgeSpec(judge_name, use, calibration, vision_model, text_model, device, preset)
+    dataset = rows.dataset(data, subset)
+    spec = judging.spec()
     name = str(predictions or generator_name or spec.title)
     if generator_name or (predictions and (sentences or holds_sentences(predictions))):
         writer = predictions or build_generator(
@@ -74,7 +67,7 @@ def evaluate(
             Decoding(decoding, beam_width, seed),
             rate=generator_name == DEFAULT_JUDGE,
         )
-        foils = Audit(dataset, backbone=backbone, device=device, seed=seed)
+        foils = Audit(dataset, backbone=backbone, device=spec.device, seed=seed)
         written = evaluate_generation(
             writer, dataset, spec.load(), label=label, references_by=references, audit=foils
         )

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from groundnli.cli import options
+from groundnli.cli.groups import Judging, Rows, with_groups
 from groundnli.cli.options import UsageError
 from groundnli.cli.terminal import print_json, print_table, say
 from groundnli.core.errors import GroundnliError
@@ -19,9 +20,10 @@ from groundnli.workflows.datasets import Dataset
 from groundnli.workflows.generating import generate_file
 from groundnli.workflows.jobs import Destination
 from groundnli.workflows.journal import Record
-from groundnli.workflows.loading import DEFAULT_JUDGE, JudgeSpec, build_generator
+from groundnli.workflows.loading import build_generator
 
 
+@with_groups
 def generate(
     image: Annotated[str | None, Option(metavar="PHOTO", help="The photo to write from.")] = None,
     premise: Annotated[str | None, Option(metavar="TEXT", help="The text to write from.")] = None,
@@ -48,19 +50,11 @@ def generate(
     output: options.OutputFile = None,
     resume: options.Resume = False,
     force: options.Force = False,
-    images: options.Images = None,
-    columns: options.Columns = None,
-    limit: options.Limit = None,
-    require_image: options.RequireImage = False,
-    judge_name: options.JudgeName = DEFAULT_JUDGE,
-    use: options.Use = None,
-    preset: options.Preset = None,
-    calibration: options.Calibration = None,
-    vision_model: options.VisionModel = None,
-    text_model: options.TextModel = None,
-    device: options.Device = None,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
+    *,
+    rows: Rows,
+    judging: Judging,
 ) -> None:
     """Write sentences that follow from a photo or a premise, or that contradict it.
 
@@ -70,21 +64,21 @@ def generate(
     """
     if input_path and (image or premise or chain):
         raise UsageError("--input does not go with --image, --premise or --chain.")
-    if not input_path and (output or resume or images or columns or limit or require_image):
+    if not input_path and (output or resume or rows != Rows()):
         raise UsageError("--output, --resume and the options for rows go with --input.")
     if chain and (n > 1 or label not in (None, "entailment")):
         raise UsageError("--chain writes one entailment a step, so -n and --label do not apply.")
     if premise is not None and not premise.strip():
         raise GroundnliError("--premise is empty.")
     destination = options.destination(output, resume, force)
-    spec = JudgeSpec(judge_name, use, calibration, vision_model, text_model, device, preset)
+    spec = judging.spec()
     generator = build_generator(
         generator_name, spec, Decoding(decoding, beam_width, seed), verify=verify
     )
     if input_path:
-        file = options.example_file(input_path, images, columns)
-        data = Dataset(file, require_image=require_image, limit=limit)
-        _from_file(generator, data, [label] if label else generator.labels, n, destination, as_json)
+        labels = [label] if label else generator.labels
+        with options.resumable(bool(output)):
+            _from_file(generator, rows.dataset(input_path), labels, n, destination, as_json)
     elif chain:
         steps = generator.chain(chain, image, premise)
         _show([s.to_dict() | {"step": k} for k, s in enumerate(steps, 1)], as_json)

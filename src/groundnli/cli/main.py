@@ -1,6 +1,7 @@
 """The `groundnli` command."""
 
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -8,7 +9,7 @@ from typing import Annotated
 from typer import Exit, Option, Typer, TyperException
 
 from groundnli import __version__
-from groundnli.cli import data
+from groundnli.cli import data, study
 from groundnli.cli.audit import audit
 from groundnli.cli.calibrate import calibrate
 from groundnli.cli.check import check
@@ -17,6 +18,8 @@ from groundnli.cli.crossval import crossval
 from groundnli.cli.evaluate import evaluate
 from groundnli.cli.generate import generate
 from groundnli.cli.reproduce import reproduce
+from groundnli.cli.review import review
+from groundnli.cli.serve import serve
 from groundnli.cli.terminal import LineHandler, say
 from groundnli.cli.train import train
 from groundnli.core.errors import GroundnliError
@@ -24,9 +27,22 @@ from groundnli.core.errors import GroundnliError
 app = Typer(
     pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (check, evaluate, calibrate, train, audit, compare, crossval, reproduce, generate):
+for command in (
+    check,
+    review,
+    evaluate,
+    calibrate,
+    train,
+    audit,
+    compare,
+    crossval,
+    reproduce,
+    generate,
+    serve,
+):
     app.command()(command)
 app.add_typer(data.app, name="data")
+app.add_typer(study.app, name="study")
 
 
 def _print_version(asked: bool) -> None:
@@ -51,7 +67,11 @@ def run(arguments: Sequence[str]) -> int:
     log.addHandler(handler)
     log.propagate = False
     try:
-        return int(app(arguments or ["--help"], "groundnli", standalone_mode=False) or 0)
+        status = app(arguments or ["--help"], "groundnli", standalone_mode=False)
+        sys.stdout.flush()
+        return int(status or 0)
+    except BrokenPipeError:
+        return 1
     except TyperException as error:
         say(error.format_message(), "red")
         return error.exit_code
@@ -67,4 +87,10 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # The pipe is closed or the disk is full, and Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)

@@ -1,13 +1,16 @@
 """The options that several commands share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Option, TyperException
 
+from groundnli.cli.terminal import say
 from groundnli.core.examples import Use as Sources
 from groundnli.core.judges import Judge
-from groundnli.data.examples import FIELDS, ExampleFile
+from groundnli.data.examples import FIELDS
 from groundnli.pretrained.scores import Preset as Presets
 from groundnli.workflows.jobs import Destination
 from groundnli.workflows.loading import JudgeSpec
@@ -19,9 +22,7 @@ class UsageError(TyperException):
     exit_code = 2
 
 
-Data = Annotated[
-    Path, Option("--data", metavar="FILE", help="Labelled rows: CSV, TSV, JSON Lines or JSON.")
-]
+Data = Annotated[Path, Option("--data", metavar="FILE", help="A table of labelled rows.")]
 Images = Annotated[
     Path | None,
     Option(
@@ -38,6 +39,15 @@ Columns = Annotated[
         metavar="FIELD=NAME",
         help=f"Name the column of a field: {', '.join(FIELDS)}.",
         rich_help_panel=_ROWS,
+    ),
+]
+Encoding = Annotated[
+    str, Option("--encoding", metavar="NAME", help="The table's encoding.", rich_help_panel=_ROWS)
+]
+Labels = Annotated[
+    str | None,
+    Option(
+        "--labels", metavar="A,B,C", help="What the labels 0, 1 and 2 mean.", rich_help_panel=_ROWS
     ),
 ]
 Limit = Annotated[
@@ -198,8 +208,10 @@ def system(spec: JudgeSpec, predictions: Path | None) -> Judge | Path:
     return predictions
 
 
-def example_file(path: Path, images: Path | None, columns: list[str] | None) -> ExampleFile:
-    chosen = {field.lower(): name for field, name in assignments("--column", columns).items()}
-    for field in chosen.keys() - FIELDS.keys():
-        raise UsageError(f'--column: "{field}" is not one of {", ".join(FIELDS)}.')
-    return ExampleFile(path, images, chosen)
+@contextmanager
+def resumable(can_resume: bool = True) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        say("Interrupted. Add --resume to go on from here." if can_resume else "Interrupted.")
+        raise

@@ -8,9 +8,9 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from groundnli.cli import options
+from groundnli.cli.groups import Rows, with_groups
 from groundnli.cli.options import UsageError
-from groundnli.cli.terminal import print_json, print_line, print_table, say
-from groundnli.workflows.datasets import Dataset
+from groundnli.cli.terminal import print_json, print_line, print_table
 
 
 def _list_recipes(asked: bool) -> None:
@@ -22,6 +22,7 @@ def _list_recipes(asked: bool) -> None:
         raise Exit
 
 
+@with_groups
 def train(
     recipe: Annotated[
         str, Argument(metavar="RECIPE", help="A name from --list, or your own TOML file.")
@@ -32,13 +33,9 @@ def train(
     settings: options.Settings = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")] = False,
     force: options.Force = False,
-    images: options.Images = None,
-    columns: options.Columns = None,
-    limit: options.Limit = None,
     dev_limit: Annotated[
         int | None, Option(min=1, metavar="N", help="Dev pairs to use. By default, --limit.")
     ] = None,
-    require_image: options.RequireImage = False,
     store: options.Store = None,
     device: options.Device = None,
     seed: options.Seed = 0,
@@ -46,6 +43,8 @@ def train(
     _list: Annotated[
         bool, Option("--list", callback=_list_recipes, is_eager=True, help="List the recipes.")
     ] = False,
+    *,
+    rows: Rows,
 ) -> None:
     """Train a published model, or a probe on the default judge.
 
@@ -57,16 +56,13 @@ def train(
     if resume and force:
         raise UsageError("--resume and --force do not go together.")
     chosen = load_recipe(recipe, options.assignments("--set", settings))
-    data = Dataset(options.example_file(train_path, images, columns), None, require_image, limit)
-    dev_data = replace(data, file=replace(data.file, path=dev), limit=dev_limit or limit)
+    data = rows.dataset(train_path)
+    dev_data = replace(data, file=replace(data.file, path=dev), limit=dev_limit or rows.limit)
 
     from groundnli.workflows.training import Training
 
-    try:
+    with options.resumable():
         outcome = Training(seed, device, store, resume, force).on_files(chosen, data, dev_data, out)
-    except KeyboardInterrupt:
-        say("Interrupted. Add --resume to go on from the last checkpoint.")
-        raise
     if outcome is None:
         return
     record, skipped = outcome

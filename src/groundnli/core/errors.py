@@ -25,11 +25,11 @@ def first_line(error: BaseException) -> str:
 
 
 @contextmanager
-def needing_extra(extra: str, purpose: str) -> Iterator[None]:
+def needing_extra(
+    extra: str, purpose: str, kind: type[GroundnliError] = GroundnliError
+) -> Iterator[None]:
     """Around the imports of an optional dependency."""
     try:
         yield
     except ImportError:
-        raise GroundnliError(
-            f"{purpose} needs an extra: pip install 'groundnli[{extra}]'"
-        ) from None
+        raise kind(f"{purpose} needs an extra: pip install 'groundnli[{extra}]'") from None

@@ -12,6 +12,8 @@ from platformdirs import user_cache_path
 
 from groundnli.core.errors import GroundnliError
 
+_PHOTO_EXTENSIONS = ".jpg .jpeg .png .webp .avif .heic .heif .tif .tiff .gif .bmp .ppm".split()
+
 
 def file_hash(path: Path) -> str:
     with path.open("rb") as file:
@@ -60,3 +62,12 @@ def write_json(path: Path, content: object) -> None:
 def cache_folder() -> Path:
     """Where data that can be made again is kept."""
     return Path(os.environ.get("GROUNDNLI_CACHE") or user_cache_path("groundnli"))
+
+
+def photos_in(folder: Path) -> list[Path]:
+    """The pictures in a folder and its subfolders, known by their extensions."""
+    if not folder.is_dir():
+        raise GroundnliError(f"{folder}: no such folder.")
+    return sorted(
+        path for path in folder.rglob("[!.]*") if path.suffix.lower() in _PHOTO_EXTENSIONS
+    )

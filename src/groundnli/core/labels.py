@@ -1,5 +1,6 @@
 """The three labels, and gold labels as files spell them."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from groundnli.core.errors import GroundnliError
@@ -22,8 +23,19 @@ _SPELLINGS: dict[str, Gold | None] = {
 }
 
 
-def parse_gold(text: str) -> Gold | None:
-    """The gold label that a cell holds, or None where the annotators gave none."""
+def parse_gold(text: str, numbered: Sequence[str] = ()) -> Gold | None:
+    """The gold label that a cell holds, or None where the annotators gave none.
+
+    `numbered` has the names of 0, 1 and so on.
+    """
+    text = text.removesuffix(".0")
+    if text in [str(number) for number in range(len(numbered))]:
+        text = numbered[int(text)]
+    elif text.isdecimal():
+        raise GroundnliError(
+            f'label "{text}" is a number, and data sets differ in what those mean. Name them from '
+            "0 up, as in --labels entailment,neutral,contradiction or --labels false,true."
+        )
     try:
         return _SPELLINGS[text.strip().lower()]
     except KeyError:

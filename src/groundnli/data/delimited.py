@@ -2,7 +2,6 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice, zip_longest
@@ -11,10 +10,15 @@ from pathlib import Path
 from more_itertools import peekable
 
 from groundnli.core.limits import MAX_ROW_CHARACTERS
-from groundnli.data.rows import FORMULA_STARTS, Row, read_lines
+from groundnli.data.rows import (
+    FORMULA_STARTS,
+    LINES_SEARCHED_FOR_HEADER,
+    Row,
+    column_names,
+    read_lines,
+)
 
 _DELIMITERS = "\t,;|"
-_LINES_SEARCHED_FOR_HEADER = 30
 _QUOTED_FOR_ITS_QUOTES = re.compile(r'"[^"]*(?:""[^"]*)+"')
 
 # Published files that have no header, known by their first line.
@@ -40,13 +44,15 @@ class _Header:
     quoted: bool = False
 
 
-def read_delimited(path: Path, is_known: Callable[[str], bool]) -> Iterator[Row]:
+def read_delimited(
+    path: Path, encoding: str | None, is_known: Callable[[str], bool]
+) -> Iterator[Row]:
     """The rows under the header, which is the early line that has the most known column names."""
-    header = _find_header(path, is_known)
+    header = _find_header(read_lines(path, encoding), is_known)
     if header is None:
         return
     width = len(header.names)
-    for number, cells in _records(path, header):
+    for number, cells in _records(path, encoding, header):
         if cells is None:
             yield Row(number, {}, "a quotation mark is not closed, or not doubled inside a cell")
         elif any(cell.strip() for cell in cells):
@@ -58,36 +64,30 @@ def read_delimited(path: Path, is_known: Callable[[str], bool]) -> Iterator[Row]
             yield Row(number, dict(zip_longest(header.names, cells[:width], fillvalue="")), problem)
 
 
-def _find_header(path: Path, is_known: Callable[[str], bool]) -> _Header | None:
-    filled = ((n, line.rstrip("\r\n")) for n, line in read_lines(path) if line.strip())
-    lines = list(islice(filled, _LINES_SEARCHED_FOR_HEADER))
+def _find_header(every_line: Lines, is_known: Callable[[str], bool]) -> _Header | None:
+    filled = ((n, line.rstrip("\r\n")) for n, line in every_line if line.strip())
+    lines = list(islice(filled, LINES_SEARCHED_FOR_HEADER))
     if not lines:
         return None
     for pattern, names in _HEADERLESS.items():
         if pattern.fullmatch(lines[0][1]):
             return _Header(0, "\t", names)
     candidates = [
-        _Header(number, delimiter, _column_names(line, delimiter), line.startswith('"'))
+        _Header(
+            number,
+            delimiter,
+            column_names(next(csv.reader([line], delimiter=delimiter))),
+            line.startswith('"'),
+        )
         for number, line in lines
         for delimiter in [mark for mark in _DELIMITERS if mark in line] or ","
     ]
     return max(candidates, key=lambda candidate: sum(map(is_known, candidate.names)))
 
 
-def _column_names(line: str, delimiter: str) -> list[str]:
-    """The header's cells. A blank or repeated one is numbered, so that its column is not lost."""
-    names: list[str] = []
-    seen: Counter[str] = Counter()
-    for place, cell in enumerate(next(csv.reader([line], delimiter=delimiter)), 1):
-        name = cell.strip() or f"column {place}"
-        seen[name] += 1
-        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return names
-
-
-def _records(path: Path, header: _Header) -> Iterator[Record]:
+def _records(path: Path, encoding: str | None, header: _Header) -> Iterator[Record]:
     def body() -> Lines:
-        return islice(read_lines(path), header.line_number, None)
+        return islice(read_lines(path, encoding), header.line_number, None)
 
     def has_even_rows(records: Iterator[Record]) -> bool:
         width = len(header.names)

@@ -10,6 +10,7 @@ from typing import Any
 from more_itertools import spy
 
 from groundnli.core.errors import GroundnliError
+from groundnli.data.captioned_folders import read_captioned_folder
 from groundnli.data.delimited import read_delimited
 from groundnli.data.json_rows import read_json_rows
 from groundnli.data.rows import Row, table_format
@@ -17,8 +18,8 @@ from groundnli.data.rows import Row, table_format
 Fields = Mapping[str, Sequence[str]]
 """For each field, the names that its column goes by, the preferred one first."""
 
-_ROWS_SEARCHED_FOR_COLUMNS = 100
-_NOT_TEXT = (".xlsx", ".xls", ".ods", ".parquet", ".zip")
+_ROWS_SEARCHED_FOR_COLUMNS = 32
+_NOT_READ = (".xls", ".ods", ".numbers", ".zip")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +42,10 @@ def read_fields(
     required: Iterable[str],
     chosen: Mapping[str, str] | None = None,
     *,
+    encoding: str | None = None,
     can_choose: bool = True,
 ) -> Iterator[FieldRow]:
-    """Stream a CSV, TSV, JSON Lines or JSON file. `chosen` names the columns of some fields."""
+    """Stream a table of any format. `chosen` names the columns of some fields."""
     chosen = chosen or {}
     for field in chosen.keys() - fields.keys():
         raise GroundnliError(f'--column: "{field}" is not one of {", ".join(fields)}.')
@@ -62,9 +64,9 @@ def read_fields(
         return {field: columns[0] for field, columns in found.items() if columns}
 
     known = {key for field_keys in keys.values() for key in field_keys}
-    head, rows = spy(_read_rows(path, known), _ROWS_SEARCHED_FOR_COLUMNS)
+    head, rows = spy(_read_rows(path, encoding, known), _ROWS_SEARCHED_FOR_COLUMNS)
     if not head:
-        raise GroundnliError(f"{path} has no rows.")
+        raise GroundnliError(f"{path} has no rows: it is empty, or has only a header.")
     names = tuple(dict.fromkeys(name for row in head for name in row.cells))
     if not names:
         raise GroundnliError(f"{path}, row {head[0].number}: {head[0].problem or 'empty'}.")
@@ -86,12 +88,28 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_-]", "", name.lower())
 
 
-def _read_rows(path: Path, known_keys: set[str]) -> Iterator[Row]:
+def _read_rows(path: Path, encoding: str | None, known_keys: set[str]) -> Iterator[Row]:
+    def is_known(name: str) -> bool:
+        return column_key(name) in known_keys
+
     extension = table_format(path)
-    if extension in _NOT_TEXT:
-        raise GroundnliError(f"{path}: {extension} is not read. Save it as CSV, TSV or JSON Lines.")
-    if path.exists() and not (path.is_file() or path.is_dir()):
-        raise GroundnliError(f"{path} is a pipe, and a table is read twice. Save it to a file.")
+    if path.is_dir():
+        return read_captioned_folder(path, encoding)
+    if not path.is_file():
+        reason = "is a pipe, and a table is read twice. Save it to a file" if path.exists() else ""
+        raise GroundnliError(f"{path} {reason}." if reason else f"{path}: no such file.")
+    if extension in _NOT_READ:
+        raise GroundnliError(
+            f"{path}: {extension} is not read. Save it as .xlsx, CSV or JSON Lines."
+        )
+    if extension == ".xlsx":
+        from groundnli.data.spreadsheets import read_spreadsheet
+
+        return read_spreadsheet(path, is_known)
+    if extension == ".parquet":
+        from groundnli.data.parquet import read_parquet
+
+        return read_parquet(path)
     if extension in (".json", ".jsonl", ".ndjson"):
-        return read_json_rows(path, line_by_line=extension != ".json")
-    return read_delimited(path, lambda name: column_key(name) in known_keys)
+        return read_json_rows(path, encoding, line_by_line=extension != ".json")
+    return read_delimited(path, encoding, is_known)

@@ -1,4 +1,4 @@
-"""Writing records as JSON Lines, JSON, CSV or TSV."""
+"""Writing records as JSON Lines, JSON, CSV, TSV or Parquet."""
 
 import csv
 import gzip
@@ -18,7 +18,7 @@ from groundnli.data.tables import column_key
 
 Records = Iterable[Mapping[str, Any]]
 
-_FORMATS = (".jsonl", ".json", ".csv", ".tsv")
+_FORMATS = (".jsonl", ".json", ".csv", ".tsv", ".parquet")
 
 
 def check_format(path: Path) -> None:
@@ -31,10 +31,15 @@ def json_line(record: Mapping[str, Any]) -> str:
     return json.dumps(record)
 
 
-def write_records(path: Path, records: Callable[[], Records]) -> None:
+def write_records(path: Path, records: Callable[[], Records], *, nested: bool = True) -> None:
     """Write in the format that the name tells. A table reads `records()` twice, to learn its
-    columns first, and spells nested keys with dots."""
+    columns first, and with `nested` spells the keys of inner objects with dots."""
     extension = table_format(path)
+    if extension == ".parquet":
+        from groundnli.data.parquet import write_parquet
+
+        with replacing(path) as draft:
+            return write_parquet(draft, records)
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     with (
         replacing(path) as draft,
@@ -48,7 +53,11 @@ def write_records(path: Path, records: Callable[[], Records]) -> None:
                 file.write(f"{',' if place else ''}\n{json_line(record)}")
             file.write("\n]\n")
         else:
-            _write_table(file, records, "," if extension == ".csv" else "\t")
+            write_table(
+                file,
+                (lambda: map(_flat, records())) if nested else records,
+                "," if extension == ".csv" else "\t",
+            )
 
 
 def write_examples(path: Path, examples: Sequence[Example]) -> None:
@@ -84,13 +93,13 @@ def _bare_cell(value: Any) -> str:
     return "" if value is None else re.sub(r"[\t\r\n]+", " ", str(_cell(value)))
 
 
-def _write_table(file: TextIO, records: Callable[[], Records], delimiter: str) -> None:
-    names = dict.fromkeys(name for record in records() for name in _flat(record))
+def write_table(file: TextIO, records: Callable[[], Records], delimiter: str) -> None:
+    names = dict.fromkeys(name for record in records() for name in record)
     # The row's own columns go last, wherever they first turned up.
     columns = sorted(names, key=lambda name: name.startswith("extra."))
     writer = csv.writer(file, delimiter=delimiter)
     writer.writerow(map(_cell, columns))
-    for record in map(_flat, records()):
+    for record in records():
         writer.writerow(_cell(record.get(column)) for column in columns)
 
 
@@ -105,7 +114,7 @@ def _flat(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, list):
+    if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
     if isinstance(value, str) and value.startswith(FORMULA_STARTS) and not _is_harmless(value):
         return f"'{value}"

@@ -49,10 +49,10 @@ class _Said(NamedTuple):
 
 
 def predicted_verdicts(
-    path: Path, rows: Sequence[Example], wanted: Sequence[Example]
+    path: Path, rows: Sequence[Example], wanted: Sequence[Example], numbered: Sequence[str] = ()
 ) -> list[Verdict]:
     """A verdict for each of the `wanted` among the data's `rows`."""
-    answers = _line_up(path, list(_read_labels(path)), rows, wanted)
+    answers = _line_up(path, list(_read_labels(path, numbered)), rows, wanted)
     return [
         Verdict(example, said.label, said.probabilities, error=said.error)
         for example, said in zip(wanted, answers, strict=True)
@@ -180,15 +180,17 @@ def _lines(path: Path) -> Iterator[tuple[str, str]]:
 
 def _is_plain_list(path: Path) -> bool:
     """One prediction a line, with no header."""
+    if table_format(path) in (".xlsx", ".parquet", ".json"):
+        return False
     line = first(_lines(path), ("", ""))[1].lower()
     is_sentence = table_format(path) == ".txt" and " " in line and "\t" not in line
-    return is_sentence or line in (*LABELS, "true", "false")
+    return is_sentence or line.isdecimal() or line in (*LABELS, "true", "false")
 
 
-def _read_labels(path: Path) -> Iterator[Prediction[_Said]]:
+def _read_labels(path: Path, numbered: Sequence[str]) -> Iterator[Prediction[_Said]]:
     if _is_plain_list(path):
         for origin, line in _lines(path):
-            yield Prediction(Example("", origin=origin), _Said(_label(origin, line)))
+            yield Prediction(Example("", origin=origin), _Said(_label(origin, line, numbered)))
         return
     for row in read_fields(path, _FIELDS, ["prediction"], can_choose=False):
         if row.problem:
@@ -196,13 +198,13 @@ def _read_labels(path: Path) -> Iterator[Prediction[_Said]]:
         if error := row.text("error"):
             yield Prediction(_told_by(row), _Said(None, error=error))
         else:
-            label = _label(row.origin, row.text("prediction") or "")
+            label = _label(row.origin, row.text("prediction") or "", numbered)
             yield Prediction(_told_by(row), _Said(label, _probabilities(row)))
 
 
-def _label(origin: str, text: str) -> Label:
+def _label(origin: str, text: str, numbered: Sequence[str]) -> Label:
     try:
-        label = parse_gold(text)
+        label = parse_gold(text, numbered)
     except GroundnliError as error:
         raise GroundnliError(f"{origin}: {error}") from None
     if label is None:

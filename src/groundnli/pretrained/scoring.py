@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
@@ -91,11 +92,17 @@ class Scoring:
     ) -> Iterator[Result | GroundnliError]:
         """Ask once about each photo, with all of its claims, and yield in the examples' order."""
         claims = map_reduce(examples, lambda e: e.photo_key, lambda e: e.claim, dict.fromkeys)
+        photos = list({e.photo_key: e.image for e in examples if e.image is not None}.values())
         answers: dict[object, dict[str, Result | GroundnliError]] = {}
         for example in examples:
             key = example.photo_key
             if key not in answers:
                 assert example.image is not None
+                if (at_once := self.vision_model.photos_at_once) > 1 and len(
+                    answers
+                ) % at_once == 0:
+                    with suppress(PhotoError):  # It is reported when its own turn comes.
+                        self.vision_model.encode(photos[len(answers) : len(answers) + at_once])
                 answers[key] = self._answers(example.image, list(claims[key]), ask)
             yield answers[key][example.claim]
 

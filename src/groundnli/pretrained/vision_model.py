@@ -23,7 +23,7 @@ QUESTION = 'Does this image show "{claim}"? Answer yes or no.'
 CAPTION_REQUEST = "Describe this image in one short sentence."
 
 _ARCHITECTURES = ("idefics3", "smolvlm")
-_OPENINGS_KEPT = 24
+_OPENINGS_KEPT = 48
 _PACKED_TOKENS = 2 * MAX_CLAIM_TOKENS
 _CAPTION_TOKENS = 32
 
@@ -46,6 +46,8 @@ class VisionModel:
             model = load_weights(AutoModelForImageTextToText, folder, device)
         self._model, self._output, self._device = model.model, model.lm_head, device
         self._model.text_model.set_attn_implementation(PACKED_ATTENTION)
+        # A batch of photos keeps a GPU busy. A CPU is busy with one.
+        self.photos_at_once = 1 if device.type == "cpu" else 8
         self._openings: OrderedDict[tuple[str, str], Opening] = OrderedDict()
 
         # The cuts fall before spaces, where the whole prompt's tokens would break too.
@@ -117,20 +119,34 @@ class VisionModel:
         ends = [text.partition(".")[0] if "." in text else text.rsplit(",", 1)[0] for text in texts]
         return [" ".join(text.split()) + "." for text in ends]
 
+    @torch.inference_mode()
+    def encode(self, photos: Sequence[Photo]) -> None:
+        """Encode, in one batch, those that are not yet."""
+        new = {("asking", photo_digest(photo)): photo for photo in photos}
+        new = {key: photo for key, photo in new.items() if key not in self._openings}
+        if not new:
+            return
+        # The processor would reach the same square by way of a far larger one.
+        side = self._processor.image_processor.max_image_size["longest_edge"]
+        squares = [
+            [open_photo(photo, 4 * side).resize((side, side), Image.Resampling.LANCZOS)]
+            for photo in new.values()
+        ]
+        inputs = self._processor(
+            text=[self._before_claim] * len(new),
+            images=squares,
+            do_image_splitting=False,
+            size={"longest_edge": side},
+            return_tensors="pt",
+        )
+        together = self._model(**inputs.to(self._device), use_cache=True).cache
+        for place, key in enumerate(new):
+            self._openings[key] = deepcopy(together)
+            self._openings[key].batch_select_indices(torch.tensor([place], device=self._device))
+
     def _asking(self, photo: Photo) -> Opening:
-        key = "asking", photo_digest(photo)
-        if key not in self._openings:
-            # The processor would reach the same square by way of a far larger one.
-            side = self._processor.image_processor.max_image_size["longest_edge"]
-            inputs = self._processor(
-                text=self._before_claim,
-                images=[open_photo(photo).resize((side, side), Image.Resampling.LANCZOS)],
-                do_image_splitting=False,
-                size={"longest_edge": side},
-                return_tensors="pt",
-            )
-            self._openings[key] = self._model(**inputs.to(self._device), use_cache=True).cache
-        return self._recall(key)
+        self.encode([photo])
+        return self._recall(("asking", photo_digest(photo)))
 
     def _captioning(self, photo: Photo) -> Opening:
         key = "captioning", photo_digest(photo)
@@ -148,7 +164,7 @@ class VisionModel:
 
     def _recall(self, key: tuple[str, str]) -> Opening:
         self._openings.move_to_end(key)
-        if len(self._openings) > _OPENINGS_KEPT:
+        while len(self._openings) > _OPENINGS_KEPT:
             self._openings.popitem(last=False)
         return self._openings[key]
 

@@ -57,11 +57,14 @@ class Report:
     signature: str = ""
 
     def save(self, path: Path) -> None:
+        write_text(path, self.html())
+
+    def html(self) -> str:
         pages = Environment(
             loader=PackageLoader("groundnli.reports"), autoescape=True, undefined=StrictUndefined
         )
         pages.filters.update(plot_address=_plot_address, photo_address=_photo_address)
-        write_text(path, pages.get_template("report.html").render(report=self))
+        return pages.get_template("report.html").render(report=self)
 
 
 def said(verdict: Verdict) -> str:

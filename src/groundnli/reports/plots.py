@@ -107,3 +107,19 @@ def dice_and_cider(points: Sequence[Sequence[float]]) -> Figure:
         panel.axvline(0.3, color=GREY, linestyle=":")
         panel.set(xlabel="Dice", ylabel=name)
     return figure
+
+
+def answer_shares(conditions: Mapping[str, Mapping[str, int]]) -> Figure:
+    figure, (panel,) = panels(1, 7, 3.4)
+    counts = np.array([list(answers.values()) for answers in conditions.values()])
+    shares, places = counts / counts.sum(axis=1, keepdims=True), np.arange(len(conditions))
+    colours = (BLUE, "#56b4e9", GREY, ORANGE)
+    for n, (answer, colour) in enumerate(
+        zip(next(iter(conditions.values())), colours, strict=True)
+    ):
+        panel.bar(places + 0.2 * n - 0.3, shares[:, n], 0.19, color=colour, label=answer)
+    panel.set_xticks(places, list(conditions), parse_math=False)
+    panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    panel.set(ylabel="answers")
+    figure.legend(frameon=False, loc="outside right upper")
+    return figure

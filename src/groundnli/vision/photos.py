@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from groundnli.core.errors import PhotoError, first_line
+from groundnli.core.errors import PhotoError, first_line, needing_extra
 from groundnli.core.examples import Photo
 from groundnli.core.limits import MAX_PHOTO_BYTES, MAX_PHOTO_PIXELS
 
@@ -18,24 +18,28 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "GIF", "BMP", "PPM")
 _TOO_MANY_PIXELS = f"has more than the limit of {MAX_PHOTO_PIXELS:,} pixels"
 
 
-def open_photo(photo: Photo) -> Image.Image:
-    """An upright RGB copy of a photo given as a path, as bytes or as a PIL image."""
+def open_photo(photo: Photo, enough: int | None = None) -> Image.Image:
+    """An upright RGB copy of a photo given as a path, as bytes or as a PIL image.
+
+    A JPEG is decoded at a smaller scale if both of its sides then still have `enough` pixels.
+    """
     name = fspath(photo) if isinstance(photo, str | PathLike) else "the photo"
     try:
         with warnings.catch_warnings():
             # Pillow warns of odd metadata, and of large pictures, which have their own limit.
             warnings.simplefilter("ignore")
-            if not isinstance(photo, Image.Image):
-                photo = Image.open(io.BytesIO(_read(photo)), formats=_FORMATS)
-            if photo.width * photo.height > MAX_PHOTO_PIXELS:
+            picture = photo if isinstance(photo, Image.Image) else _opened(_read(photo), name)
+            if picture.width * picture.height > MAX_PHOTO_PIXELS:
                 raise Image.DecompressionBombError
-            photo.load()
-            return _to_rgb(ImageOps.exif_transpose(photo))
+            if enough and picture is not photo:
+                picture.draft(None, (enough, enough))
+            picture.load()
+            return _to_rgb(_upright(picture))
     except Image.DecompressionBombError:
         raise PhotoError(f"{name}: {_TOO_MANY_PIXELS}") from None
     except UnidentifiedImageError:
         raise PhotoError(f"{name}: not a picture in a known format") from None
-    except (OSError, SyntaxError, ValueError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         raise PhotoError(f"{name}: the picture is damaged ({first_line(error)})") from None
 
 
@@ -49,7 +53,7 @@ def photo_digest(photo: Photo) -> str:
 
 def photo_problem(photo: Photo) -> str | None:
     try:
-        open_photo(photo)
+        open_photo(photo, enough=1)
     except PhotoError as error:
         return str(error)
     return None
@@ -57,7 +61,7 @@ def photo_problem(photo: Photo) -> str | None:
 
 def as_jpeg(photo: Photo, longest_side: int) -> bytes:
     """A copy that any browser shows, with none of the original's metadata."""
-    picture, content = open_photo(photo), io.BytesIO()
+    picture, content = open_photo(photo, longest_side), io.BytesIO()
     picture.thumbnail((longest_side, longest_side))
     picture.info.clear()
     picture.save(content, "JPEG", quality=85)
@@ -68,14 +72,6 @@ def blank_photo() -> bytes:
     content = io.BytesIO()
     Image.new("RGB", (224, 224), "grey").save(content, "PNG")
     return content.getvalue()
-
-
-def photos_in(folder: Path) -> list[Path]:
-    """The pictures in a folder and its subfolders, known by their extensions."""
-    if not folder.is_dir():
-        raise PhotoError(f"{folder}: no such folder.")
-    extensions = {end for end, kind in Image.registered_extensions().items() if kind in _FORMATS}
-    return sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in extensions)
 
 
 def _read(photo: str | PathLike[str] | bytes) -> bytes:
@@ -95,6 +91,25 @@ def _read(photo: str | PathLike[str] | bytes) -> bytes:
     if len(content) > MAX_PHOTO_BYTES:
         raise PhotoError(f"{name}: is larger than the limit of {MAX_PHOTO_BYTES:,} bytes")
     return content
+
+
+def _opened(content: bytes, name: str) -> Image.Image:
+    try:
+        return Image.open(io.BytesIO(content), formats=_FORMATS)
+    except UnidentifiedImageError:
+        if content[4:8] != b"ftyp":
+            raise
+    with needing_extra("heic", f"{name}: HEIC", PhotoError):
+        from pillow_heif import register_heif_opener
+    register_heif_opener()
+    return Image.open(io.BytesIO(content), formats=["HEIF"])
+
+
+def _upright(picture: Image.Image) -> Image.Image:
+    try:
+        return ImageOps.exif_transpose(picture)
+    except Exception:  # Junk in EXIF raises all sorts, and says nothing about the pixels.
+        return picture
 
 
 def _to_rgb(picture: Image.Image) -> Image.Image:

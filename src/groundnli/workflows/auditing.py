@@ -57,7 +57,7 @@ class Audit:
         if isinstance(system, Judge):
             judged = judge_all(system, list(flatten(trials.values())), "Auditing")
         else:
-            answers = predicted_verdicts(system, every, every)
+            answers = predicted_verdicts(system, every, every, self.data.file.labels)
             asked = flatten(trials.values())
             judged = [replace(v, example=e) for v, e in zip(answers, asked, strict=True)]
         runs = without_failures(list(sliced(judged, len(trials["true"]))), skipped)

@@ -1,5 +1,7 @@
 """Checking typed claims, or every row of a file."""
 
+import json
+from bisect import insort
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,12 +12,15 @@ from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.files import prepare_output
 from groundnli.core.judges import Judge
+from groundnli.core.labels import LABELS
 from groundnli.data.writing import check_format, write_records
 from groundnli.workflows.datasets import Dataset
 from groundnli.workflows.jobs import Destination, Engine, Job, in_this_process
 from groundnli.workflows.journal import Record
 
 FailOn = Literal["contradiction", "unsupported"]
+
+_WORST_KEPT = 50
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,7 @@ class Tally:
     errors: int = 0
     first_error: str | None = None
     matched: int = 0
+    worst: list[Record] = field(default_factory=list)
 
     def count(self, results: Iterable[tuple[str | None, Record]]) -> Iterator[Record]:
         for origin, record in results:
@@ -56,7 +62,21 @@ class Tally:
             else:
                 self.labels[record["label"]] += 1
                 self.matched += self.gate.matches(record)
+                insort(self.worst, record, key=_support)
+                del self.worst[_WORST_KEPT:]
             yield record
+
+    @property
+    def summary(self) -> str:
+        counts = [f"{self.labels[label]:,} {label}" for label in LABELS]
+        counts += [f"{self.errors:,} failed"] if self.errors else []
+        rows = self.labels.total() + self.errors
+        return f"Checked {rows:,} {'row' if rows == 1 else 'rows'}: {', '.join(counts)}."
+
+
+def _support(record: Record) -> float:
+    by_label = 1 - LABELS.index(record["label"]) / 2
+    return float(record.get("probabilities", {}).get("entailment", by_label))
 
 
 def check_claims(
@@ -77,9 +97,12 @@ def check_file(
     judge: Judge, data: Dataset, destination: Destination, engine: Engine | None = None
 ) -> Iterator[tuple[str, Record]]:
     """Each row's origin and verdict, in input order. The output is written after the last."""
-    job = Job(data, destination, {"judge": judge.signature}, by_photo="image" in judge.sources)
+    rows = rows_to_check(judge, data)
+    # `review` reads the layout, to export in the input's own columns.
+    signatures = {"judge": judge.signature, "layout": json.dumps(data.file.layout())}
+    job = Job(data, destination, signatures, by_photo="image" in judge.sources)
     engine = engine or in_this_process(lambda rows: (v.to_dict() for v in judge.check_many(rows)))
-    with job.open(rows_to_check(judge, data)) as journal:
+    with job.open(rows) as journal:
         yield from job.run(journal, engine, "Checking")
         if destination.path:
             write_records(destination.path, journal.results)

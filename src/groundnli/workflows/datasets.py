@@ -1,10 +1,12 @@
 """The labelled rows that a command works on."""
 
 import logging
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+
+from more_itertools import duplicates_everseen
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example, Source
@@ -52,11 +54,19 @@ class Dataset:
             limit=self.limit,
         )
         self.refuse_if_empty(len(usable), skipped)
+        self.report_repeats(list(duplicates_everseen(e.id for e in usable if e.id is not None)))
         return usable, skipped
 
     def with_photos_if_required(self, examples: Iterable[Example]) -> Iterator[Example]:
         problem: Callable[..., str | None] = lru_cache(maxsize=4096)(photo_problem)
         return (e for e in examples if not self.require_image or (e.image and not problem(e.image)))
+
+    def report_repeats(self, ids: Sequence[str]) -> None:
+        if ids:
+            more = ", and it is not the only repeat" if len(ids) > 1 else ""
+            log.warning(
+                '%s: the id "%s" is repeated%s. Every row is kept.', self.file.path, ids[0], more
+            )
 
     def required_fields(self, needs: Iterable[Source]) -> list[str]:
         asked = {"image": self.require_image, "id": self.subset is not None}
@@ -72,8 +82,7 @@ class Dataset:
 
     @property
     def signature(self) -> str:
-        parts = [f"data:{file_hash(self.file.path)}"]
-        parts += [f"{field}={name}" for field, name in sorted(self.file.columns.items())]
+        parts = [self.file.signature]
         if self.subset:
             parts.append(f"subset:{file_hash(self.subset)}")
         if self.require_image:

@@ -56,7 +56,7 @@ def verdicts_of(systems: Sequence[System], data: Dataset) -> tuple[list[list[Ver
     classes_of(examples)  # Mixed kinds of label are refused before the long part.
     files = [system for system in systems if isinstance(system, Path)]
     rows: list[Example] = list(data.file.read()) if files else []
-    predicted = {file: predicted_verdicts(file, rows, examples) for file in files}
+    predicted = {file: predicted_verdicts(file, rows, examples, data.file.labels) for file in files}
     runs = [predicted[s] if isinstance(s, Path) else judge_all(s, examples) for s in systems]
     runs = without_failures(runs, skipped)
     data.refuse_if_empty(len(runs[0]), skipped)

@@ -72,6 +72,7 @@ class Job:
                 )
             else:
                 journal.start(signatures, examples, by_photo=self.by_photo)
+                self.data.report_repeats(journal.repeated_ids())
             self.data.refuse_if_empty(journal.progress()[1])
             yield journal
 

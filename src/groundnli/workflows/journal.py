@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import fields
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 
 FORMAT = 1
+_PHOTO_BYTES_HELD = 200_000_000
 
 Record = dict[str, Any]
 
@@ -20,12 +22,14 @@ _SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS signatures (name TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE IF NOT EXISTS rows (
         number INTEGER PRIMARY KEY,
+        id TEXT,
         photo TEXT,
         turn INTEGER NOT NULL,  -- The number of the first row that has the same photo.
         example TEXT NOT NULL,
         result TEXT,
         failed INTEGER NOT NULL DEFAULT 0
     );
+    CREATE TABLE IF NOT EXISTS embedded (photo TEXT PRIMARY KEY, content BLOB NOT NULL);
     CREATE INDEX IF NOT EXISTS by_photo ON rows (photo, turn);
     CREATE INDEX IF NOT EXISTS waiting ON rows (turn, number) WHERE result IS NULL;
     PRAGMA user_version = {FORMAT};
@@ -67,18 +71,20 @@ class Journal:
         rows = (
             {
                 "number": number,
-                "photo": ascii(example.photo_name) if by_photo and example.image else None,
+                "id": json.dumps(example.id),
+                "photo": self._kept(example) if by_photo else None,
                 "example": _dump(example),
             }
             for number, example in enumerate(examples, 1)
         )
         with self._database as database:
             database.execute("DELETE FROM rows")
+            database.execute("DELETE FROM embedded")
             database.execute("DELETE FROM signatures")
             database.executemany("INSERT INTO signatures VALUES (?, ?)", signatures.items())
             database.executemany(
-                """INSERT INTO rows (number, photo, example, turn) VALUES (
-                    :number, :photo, :example,
+                """INSERT INTO rows (number, id, photo, example, turn) VALUES (
+                    :number, :id, :photo, :example,
                     coalesce((SELECT min(turn) FROM rows WHERE photo = :photo), :number)
                 )""",
                 rows,
@@ -95,11 +101,22 @@ class Journal:
 
     def waiting(self, most: int) -> list[tuple[int, Example]]:
         """The next rows to do. Those of one photo come together, however far apart they lie."""
-        rows = self._database.execute(
-            "SELECT number, example FROM rows WHERE result IS NULL ORDER BY turn, number LIMIT ?",
-            [most],
-        )
-        return [(number, Example(**json.loads(example))) for number, example in rows]
+        query = """SELECT number, example, content FROM rows LEFT JOIN embedded USING (photo)
+            WHERE result IS NULL ORDER BY turn, number LIMIT ?"""
+        rows, held = [], 0
+        for number, example, content in self._database.execute(query, [most]):
+            rows.append(
+                (number, Example(**json.loads(example) | ({"image": content} if content else {})))
+            )
+            if (held := held + len(content or b"")) > _PHOTO_BYTES_HELD:
+                break
+        return rows
+
+    def repeated_ids(self) -> list[str]:
+        """The first two."""
+        query = """SELECT id FROM rows WHERE id != 'null'
+            GROUP BY id HAVING count(*) > 1 ORDER BY min(number) LIMIT 2"""
+        return [json.loads(repeated) for (repeated,) in self._database.execute(query)]
 
     def finish(self, number: int, result: Record) -> None:
         with self._database as database:
@@ -119,10 +136,22 @@ class Journal:
         rows = self._database.execute("SELECT result FROM rows ORDER BY number")
         return (json.loads(result) for (result,) in rows)
 
+    def _kept(self, example: Example) -> str | None:
+        """A name for the example's photo. One that the input holds as bytes is stored, once."""
+        if not isinstance(example.image, bytes):
+            return ascii(example.photo_name) if example.image else None
+        digest = sha256(example.image).hexdigest()
+        self._database.execute(
+            "INSERT OR IGNORE INTO embedded VALUES (?, ?)", [digest, example.image]
+        )
+        return digest
+
 
 def _dump(example: Example) -> str:
     content = {field.name: getattr(example, field.name) for field in fields(example)}
     if isinstance(example.image, Path):
         # The job may be resumed from another working directory.
         content["image"] = str(example.image.absolute())
+    elif isinstance(example.image, bytes):
+        content["image"] = None
     return json.dumps(content)

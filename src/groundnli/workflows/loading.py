@@ -14,6 +14,7 @@ from groundnli.core.examples import Use
 from groundnli.core.generators import Decoding, Generator
 from groundnli.core.judges import Judge
 from groundnli.core.screening import ScreenedJudge
+from groundnli.core.sentences import SentenceJudge
 from groundnli.core.verifying import VerifiedGenerator
 from groundnli.pretrained.scores import DEFAULT_PRESET, Preset
 
@@ -34,6 +35,7 @@ class JudgeSpec:
     text_model: str | None = None
     device: str | None = None
     preset: Preset | None = None
+    sentences: bool = False
 
     @cached_property
     def scoring(self) -> "Scoring":
@@ -50,11 +52,12 @@ class JudgeSpec:
     def title(self) -> str:
         return "the default judge" if self.name == DEFAULT_JUDGE else self.name
 
-    def load(self) -> ScreenedJudge:
+    def load(self) -> Judge:
         for name, value, kind in (("use", self.use, Use), ("preset", self.preset, Preset)):
             if value is not None and value not in get_args(kind):
                 raise GroundnliError(f'{name}="{value}" is not one of {", ".join(get_args(kind))}.')
-        return ScreenedJudge(self._unscreened(), self.use, self.name)
+        judge = ScreenedJudge(self._unscreened(), self.use, self.name)
+        return SentenceJudge(judge) if self.sentences else judge
 
     def _unscreened(self) -> Judge:
         if self.name == DEFAULT_JUDGE:

@@ -1,0 +1,84 @@
+"""Options that come in groups. A command takes a group as one parameter."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+from groundnli.cli import options
+from groundnli.cli.options import UsageError
+from groundnli.data.examples import FIELDS, ExampleFile
+from groundnli.workflows.datasets import Dataset
+from groundnli.workflows.loading import DEFAULT_JUDGE, JudgeSpec
+
+
+@dataclass(frozen=True)
+class Reading:
+    images: options.Images = None
+    columns: options.Columns = None
+    encoding: options.Encoding = "utf-8"
+    labels: options.Labels = None
+
+    def file(self, path: Path) -> ExampleFile:
+        chosen = {
+            k.lower(): name for k, name in options.assignments("--column", self.columns).items()
+        }
+        for field in chosen.keys() - FIELDS.keys():
+            raise UsageError(f'--column: "{field}" is not one of {", ".join(FIELDS)}.')
+        labels = tuple(self.labels.split(",")) if self.labels else ()
+        return ExampleFile(path, self.images, chosen, self.encoding, labels)
+
+
+@dataclass(frozen=True)
+class Rows(Reading):
+    limit: options.Limit = None
+    require_image: options.RequireImage = False
+
+    def dataset(self, path: Path, subset: Path | None = None) -> Dataset:
+        return Dataset(self.file(path), subset, self.require_image, self.limit)
+
+
+@dataclass(frozen=True)
+class Judging:
+    judge_name: options.JudgeName = DEFAULT_JUDGE
+    use: options.Use = None
+    preset: options.Preset = None
+    calibration: options.Calibration = None
+    vision_model: options.VisionModel = None
+    text_model: options.TextModel = None
+    device: options.Device = None
+
+    def spec(self) -> JudgeSpec:
+        models = self.vision_model, self.text_model
+        return JudgeSpec(
+            self.judge_name, self.use, self.calibration, *models, self.device, self.preset
+        )
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer one option for each field of a parameter that is a dataclass."""
+    parameters = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in parameters.items() if is_dataclass(p.annotation)
+    }
+
+    @wraps(command)
+    def grouped(**given: Any) -> None:
+        made = {
+            name: group(**{field.name: given.pop(field.name) for field in fields(group)})
+            for name, group in groups.items()
+        }
+        command(**given, **made)
+
+    flat = [
+        part.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name, parameter in parameters.items()
+        for part in (
+            inspect.signature(groups[name]).parameters.values() if name in groups else [parameter]
+        )
+    ]
+    grouped.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    grouped.__annotations__ = {part.name: part.annotation for part in flat}
+    return grouped

@@ -1,0 +1,38 @@
+"""SQLite files that hold people's work, where a write is on disk before it is acknowledged."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from groundnli.core.errors import GroundnliError
+
+
+@dataclass(frozen=True)
+class Database:
+    path: Path
+    format: int
+    schema: str
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """A connection of its own, so that any thread may call this."""
+        try:
+            with closing(sqlite3.connect(self.path, timeout=30)) as database, database:
+                database.row_factory = sqlite3.Row
+                database.execute("BEGIN IMMEDIATE")
+                stored = database.execute("PRAGMA user_version").fetchone()[0]
+                if stored > self.format:
+                    raise GroundnliError(
+                        f"{self.path} was written by a later groundnli. Upgrade it."
+                    )
+                if not stored:
+                    for statement in [
+                        *self.schema.split(";"),
+                        f"PRAGMA user_version = {self.format}",
+                    ]:
+                        database.execute(statement)
+                yield database
+        except sqlite3.Error as error:
+            raise GroundnliError(f"{self.path}: {error}.") from None

@@ -1,0 +1,1 @@
+"""Human studies: their design, their answers and their analysis."""

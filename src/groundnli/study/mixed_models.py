@@ -1,0 +1,92 @@
+"""Logit mixed models of "totally" against the rest, with crossed random effects."""
+
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from more_itertools import map_reduce
+from scipy import stats
+
+from groundnli.core.errors import needing_extra
+from groundnli.study.responses import SCALE, Response
+
+FACTORS = ("participant", "item")
+
+_MIN_LEVELS, _MIN_ANSWERS = 3, 10
+
+
+class CannotFit(Exception):
+    """Its message explains why, for the report."""
+
+
+def contrast(responses: Sequence[Response], a: str, b: str) -> dict[str, Any]:
+    """The log-odds of `a` less those of `b`, from a fit on these two conditions."""
+    chosen = [response for response in responses if response.condition in (a, b)]
+    (fitted,), notes = _fit_with_fallback(chosen, [b, a], ["condition"])
+    estimate, z = float(fitted.beta[1]), float(fitted.beta[1] / fitted.se[1])
+    return {"estimate": estimate, "z": z, "p": float(2 * stats.norm.sf(abs(z))), **notes}
+
+
+def overall_effect(responses: Sequence[Response], conditions: Sequence[str]) -> dict[str, Any]:
+    """A likelihood-ratio test of the model with condition against the same one without."""
+    (full, null), notes = _fit_with_fallback(responses, conditions, ["condition", "1"])
+    statistic, df = max(0.0, float(2 * (full.loglik - null.loglik))), len(conditions) - 1
+    return {"chi_square": statistic, "df": df, "p": float(stats.chi2.sf(statistic, df)), **notes}
+
+
+def formula(fixed: str, slopes: Sequence[str]) -> str:
+    random = (f"(1{' + condition' * (factor in slopes)} | {factor})" for factor in FACTORS)
+    return f"totally ~ {fixed} + {' + '.join(random)}"
+
+
+def fit(responses: Sequence[Response], conditions: Sequence[str], model: str) -> Any:
+    """The first condition is the baseline. None if the fit fails."""
+    with needing_extra("study", "A mixed model"):
+        import glmm
+    columns = {
+        "totally": [float(response.answer == SCALE[0]) for response in responses],
+        "condition": [f"c{conditions.index(response.condition):04}" for response in responses],
+        **{factor: [getattr(response, factor) for response in responses] for factor in FACTORS},
+    }
+    with warnings.catch_warnings(action="ignore", category=glmm.DiagnosticWarning):
+        try:
+            fitted = glmm.fit(columns, model, family="binomial")
+        except ValueError:
+            return None
+    return fitted if fitted.converged and all(map(math.isfinite, fitted.se)) else None
+
+
+def _fit_with_fallback(
+    responses: Sequence[Response], conditions: Sequence[str], fixed_parts: Sequence[str]
+) -> tuple[list[Any], dict[str, Any]]:
+    for reason in _obstacles(responses, conditions):
+        raise CannotFit(reason)
+    slopes = [factor for factor in FACTORS if _varies_within(responses, factor)]
+    dropped = [f"by-{f} slope (each {f} has one condition)" for f in FACTORS if f not in slopes]
+    while None in (fits := [fit(responses, conditions, formula(x, slopes)) for x in fixed_parts]):
+        if not slopes:
+            raise CannotFit("no model converged, even with random intercepts alone")
+        dropped.append(f"by-{slopes.pop()} slope (no convergence)")
+    notes = {"formula": formula("condition", slopes), "dropped": dropped}
+    return fits, notes | {"singular": bool(fits[0].singular)}
+
+
+def _obstacles(responses: Sequence[Response], conditions: Sequence[str]) -> Iterator[str]:
+    if len(conditions) < 2:
+        yield "it takes two conditions"
+    for factor in FACTORS:
+        if (levels := len({getattr(response, factor) for response in responses})) < _MIN_LEVELS:
+            yield f"too few answers: it takes {_MIN_LEVELS} {factor}s, and there are {levels}"
+    outcomes = map_reduce(responses, lambda r: r.condition, lambda r: r.answer == SCALE[0])
+    for condition, own in outcomes.items():
+        if len(own) < _MIN_ANSWERS:
+            yield f"too few answers: {condition} has {len(own)}, and it takes {_MIN_ANSWERS}"
+        if len(set(own)) == 1:
+            alike = "every answer" if own[0] else "no answer"
+            yield f'{alike} in {condition} is "totally", so its log-odds have no finite estimate'
+
+
+def _varies_within(responses: Sequence[Response], factor: str) -> bool:
+    seen = map_reduce(responses, lambda r: getattr(r, factor), lambda r: r.condition, set)
+    return any(len(conditions) > 1 for conditions in seen.values())

@@ -1,0 +1,1 @@
+"""The HTTP API, and the pages for checking, reviewing and studies."""

@@ -1,0 +1,122 @@
+"""The HTTP API, and the page that uses it."""
+
+import json
+from base64 import b64encode
+from collections.abc import AsyncIterator
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import HTMLResponse, StreamingResponse
+from jinja2 import Environment, PackageLoader
+
+from groundnli.core import limits
+from groundnli.core.errors import GroundnliError
+from groundnli.core.generators import Generator
+from groundnli.core.judges import Judge
+from groundnli.core.screening import Demands
+from groundnli.core.sentences import SentenceJudge, split_sentences
+from groundnli.vision.photos import as_jpeg
+from groundnli.web.queueing import ModelQueue
+from groundnli.web.requests import (
+    CheckRequest,
+    ExplainRequest,
+    GenerateRequest,
+    documented,
+    read_request,
+)
+from groundnli.web.site import Access, new_site
+from groundnli.workflows.explaining import Occlusion
+
+_DESCRIPTION = (
+    "Does this claim follow from this photo, this sentence, or both? Limits: "
+    f"{limits.MAX_REQUEST_BYTES:,} bytes a request, {limits.MAX_PHOTO_PIXELS:,} pixels, "
+    f"{limits.MAX_CLAIMS_A_REQUEST} claims or sentences, {limits.MAX_TEXT_CHARACTERS:,} characters "
+    "a text."
+)
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    400: {"description": "The form is malformed."},
+    401: {"description": "The server has a token, and it was not sent."},
+    403: {"description": "The Host or Origin is foreign."},
+    413: {"description": "The body is past its limit."},
+    422: {"description": "Bad input. `detail` names the cause."},
+    429: {"description": "The queue is full. Retry-After says when to try again."},
+}
+
+
+def api_app(judge: Judge, generator: Generator, access: Access, queue_places: int = 32) -> FastAPI:
+    app = new_site("check.html", access, limits.MAX_REQUEST_BYTES, _DESCRIPTION)
+    queue, demands = ModelQueue(queue_places), Demands(judge.sources, judge.needs)
+
+    @app.get("/v1/health")
+    async def health() -> dict[str, Any]:
+        """Answers at once, even while the model is busy."""
+        return {"status": "ok", "queued": queue.taken, "sources": sorted(judge.sources)}
+
+    @app.post("/v1/check", openapi_extra=documented(CheckRequest), responses=_REFUSALS)
+    async def check(request: Request) -> dict[str, Any]:
+        """Gives `verdicts`: for each claim, the object that `groundnli check --json` prints."""
+        with queue.place():
+            asked, sources = await read_request(request, CheckRequest)
+            if lack := demands.lack(sources):
+                raise GroundnliError(lack)
+            if asked.sentences:
+                _refuse_too_many_sentences(asked.claims)
+            chosen = SentenceJudge(judge) if asked.sentences else judge
+            examples = [replace(sources, claim=claim) for claim in asked.claims]
+            verdicts = await queue.run(lambda: list(chosen.check_many(examples)))
+        if all(verdict.error for verdict in verdicts):
+            raise GroundnliError(verdicts[0].error)
+        return {"verdicts": [verdict.to_dict() for verdict in verdicts]}
+
+    @app.post("/v1/generate", openapi_extra=documented(GenerateRequest), responses=_REFUSALS)
+    async def generate(request: Request) -> dict[str, Any]:
+        """Gives `sentences`: up to `n` of the objects that `groundnli generate --json` prints."""
+        with queue.place():
+            asked, given = await read_request(request, GenerateRequest)
+            sentences = await queue.run(
+                lambda: generator.generate(given.image, given.premise, asked.label, asked.n)
+            )
+        return {"sentences": [sentence.to_dict() for sentence in sentences]}
+
+    @app.post("/v1/explain", openapi_extra=documented(ExplainRequest), responses=_REFUSALS)
+    async def explain(request: Request) -> Response:
+        """Streams JSON Lines: `done` and `total` while it works, then `overlay`, a base64 JPEG."""
+        with ExitStack() as held:
+            held.enter_context(queue.place())
+            asked, sources = await read_request(request, ExplainRequest)
+            occlusion = await queue.run(
+                lambda: Occlusion(judge, replace(sources, claim=asked.claim))
+            )
+            lines = _explanation(occlusion, queue, held.pop_all())
+            await anext(lines)  # Once started, it gives its place back however the request ends.
+            return StreamingResponse(lines, media_type="application/jsonl")
+
+    @app.get("/docs", include_in_schema=False)
+    def docs() -> Response:
+        pages = Environment(loader=PackageLoader("groundnli.web"), autoescape=True)
+        return HTMLResponse(pages.get_template("docs.html").render(spec=app.openapi()))
+
+    return app
+
+
+def _refuse_too_many_sentences(claims: list[str]) -> None:
+    count = sum(len(split_sentences(claim)) for claim in claims)
+    if count > limits.MAX_CLAIMS_A_REQUEST:
+        raise GroundnliError(
+            f"there are {count} sentences; the limit is {limits.MAX_CLAIMS_A_REQUEST}"
+        )
+
+
+async def _explanation(
+    occlusion: Occlusion, queue: ModelQueue, place: ExitStack
+) -> AsyncIterator[str]:
+    """One region at a time, so that other requests get their turns between."""
+    with place:
+        yield ""
+        steps = occlusion.steps()
+        while done := await queue.run(lambda: next(steps, None)):
+            yield json.dumps({"done": done, "total": occlusion.STEPS}) + "\n"
+        picture = await queue.run(lambda: as_jpeg(occlusion.overlay(), 1024))
+        yield json.dumps({"overlay": b64encode(picture).decode()}) + "\n"

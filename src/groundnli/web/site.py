@@ -1,0 +1,120 @@
+"""What every one of our servers has: access rules, limits, static files and plain errors."""
+
+import secrets
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from ipaddress import ip_address
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from groundnli import __version__
+from groundnli.core.errors import GroundnliError, PhotoError
+from groundnli.vision.photos import as_jpeg
+
+STATIC = Path(__file__).with_name("static")
+
+_COOKIE = "groundnli_token"
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; "
+    "style-src 'self' 'unsafe-inline'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+@dataclass(frozen=True)
+class Access:
+    host: str = "127.0.0.1"
+    token: str | None = None
+
+    def refusal(self, request: Request) -> Response | None:
+        host, origin = request.headers.get("host", ""), request.headers.get("origin")
+        # Any web page can send requests to loopback, or point a name of its own at it.
+        if is_loopback(self.host) and not is_loopback(_host_name(host)):
+            return refuse(403, "This server answers only to localhost.")
+        if origin is not None and origin.partition("://")[2] != host:
+            return refuse(403, "Requests from another site are refused.")
+        if self.token and not has_token(request, self.token):
+            return refuse(401, "Send the token: Authorization: Bearer TOKEN, or ?token=TOKEN.")
+        return None
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def has_token(request: Request, token: str) -> bool:
+    bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+    offered = (bearer, request.query_params.get("token", ""), request.cookies.get(_COOKIE, ""))
+    return any(secrets.compare_digest(text.encode(), token.encode()) for text in offered)
+
+
+def refuse(status: int, cause: str) -> Response:
+    return JSONResponse({"detail": cause.encode(errors="backslashreplace").decode()}, status)
+
+
+def photo_response(photo: Path | None) -> Response:
+    """Encoded anew, so that only a picture can leave, and without its metadata."""
+    try:
+        if photo:
+            return Response(as_jpeg(photo, 900), media_type="image/jpeg")
+    except PhotoError:
+        pass
+    return refuse(404, "There is no such photo.")
+
+
+def new_site(page: str, access: Access, max_body_bytes: int, description: str = "") -> FastAPI:
+    # FastAPI's own docs pages would load their scripts from a CDN.
+    app = FastAPI(
+        title="groundnli",
+        version=__version__,
+        description=description,
+        docs_url=None,
+        redoc_url=None,
+        openapi_url="/openapi.json" if description else None,
+    )
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=max_body_bytes)
+    app.mount("/static", StaticFiles(directory=STATIC))
+
+    @app.get("/", include_in_schema=False)
+    def first_page() -> Response:
+        return FileResponse(STATIC / page)
+
+    @app.exception_handler(GroundnliError)
+    def bad_input(request: Request, error: GroundnliError) -> Response:
+        return refuse(422, str(error))
+
+    @app.exception_handler(RequestValidationError)
+    def bad_request(request: Request, error: RequestValidationError) -> Response:
+        problem = error.errors()[0]
+        return refuse(422, f"{problem['loc'][-1]}: {problem['msg']}")
+
+    @app.middleware("http")
+    async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
+        response = access.refusal(request) or await answer(request)
+        if response.status_code == 413:
+            response = refuse(413, f"The request is past the limit of {max_body_bytes:,} bytes.")
+        response.headers.update(_HEADERS)
+        if access.token and request.query_params.get("token") == access.token:
+            response.set_cookie(_COOKIE, access.token, httponly=True, samesite="strict")
+        return response
+
+    return app
+
+
+def _host_name(header: str) -> str:
+    try:
+        return urlsplit(f"//{header}").hostname or ""
+    except ValueError:
+        return ""

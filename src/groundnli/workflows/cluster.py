@@ -1,0 +1,99 @@
+"""Running a job's rows through the same judge on Ray Data actors."""
+
+import json
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from more_itertools import constrained_batches, split_when
+
+from groundnli.core.errors import GroundnliError, first_line, needing_extra
+from groundnli.core.examples import Example
+from groundnli.workflows.jobs import Engine
+from groundnli.workflows.journal import Journal, Record
+from groundnli.workflows.loading import JudgeSpec
+
+_ROWS_IN_MEMORY = 100_000
+_ROWS_A_TASK = 32
+
+Rows = list[tuple[int, Example]]
+
+
+def on_ray(spec: JudgeSpec, workers: int | None) -> Engine:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    with needing_extra("ray", "--engine ray"):
+        import ray.data
+
+    def engine(journal: Journal) -> Iterator[tuple[int, Record]]:
+        try:
+            _connect(ray)
+            while rows := journal.waiting(_ROWS_IN_MEMORY):
+                yield from _judged(ray, spec, workers, rows)
+        except (ray.exceptions.RayError, ConnectionError) as error:
+            raise GroundnliError(f"Ray failed: {first_line(error)}") from None
+        finally:
+            ray.shutdown()
+
+    return engine
+
+
+def _connect(ray: Any) -> None:
+    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+    if os.environ.get("RAY_ADDRESS"):
+        ray.init(**quiet)
+    else:
+        ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1", **quiet)
+    ray.data.DataContext.get_current().enable_progress_bars = False
+    logging.getLogger("ray.data").setLevel(logging.ERROR)
+
+
+def _judged(
+    ray: Any, spec: JudgeSpec, workers: int | None, rows: Rows
+) -> Iterator[tuple[int, Record]]:
+    """Ray restarts an actor that dies, and gives its task to another."""
+    resources = ray.cluster_resources()
+    gpus = 0 if spec.device == "cpu" else int(resources.get("GPU", 0))
+    actors = workers or gpus or sum(node["Alive"] for node in ray.nodes())
+    photos = split_when(rows, lambda a, b: a[1].image is None or a[1].photo_key != b[1].photo_key)
+    tasks = [
+        ray.put([row for photo in task for row in photo])
+        for task in constrained_batches(photos, _ROWS_A_TASK, strict=False)
+    ]
+    smallest = min(node["Resources"].get("CPU", 1) for node in ray.nodes() if node["Alive"])
+    cpus = min(smallest, resources["CPU"] / actors)
+    numbers = ray.data.from_items(
+        [{"task": n} for n in range(len(tasks))], override_num_blocks=len(tasks)
+    )
+    results = numbers.map(
+        _Actor,
+        fn_constructor_args=(replace(spec), tasks, Path.cwd(), max(1, int(cpus))),
+        compute=ray.data.ActorPoolStrategy(size=actors),
+        num_cpus=int(cpus) or cpus,
+        num_gpus=min(1, gpus / actors),
+    )
+    for result in results.iter_rows():
+        if result["refusal"]:
+            raise GroundnliError(result["refusal"])
+        yield from map(tuple, json.loads(result["records"]))
+
+
+class _Actor:
+    def __init__(self, spec: JudgeSpec, tasks: list[Any], folder: Path, threads: int) -> None:
+        with suppress(FileNotFoundError):
+            os.chdir(folder)  # A run or a calibration may be named from there.
+        os.environ["OMP_NUM_THREADS"] = str(threads)
+        self._judge, self._tasks = spec.load(), tasks
+
+    def __call__(self, row: dict[str, Any]) -> dict[str, str]:
+        import ray
+
+        numbers, examples = zip(*ray.get(self._tasks[row["task"]]), strict=True)
+        try:
+            records = [verdict.to_dict() for verdict in self._judge.check_many(examples)]
+        except GroundnliError as error:
+            return {"records": "[]", "refusal": str(error)}
+        return {"records": json.dumps(list(zip(numbers, records, strict=True))), "refusal": ""}
