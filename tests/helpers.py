@@ -1,3 +1,5 @@
+import os
+import signal
 from pathlib import Path
 
 from groundnli import LABELS, Generator, Judge, Sentence, Verdict
@@ -62,3 +64,14 @@ class Listed(Generator):
         for request in requests:
             self.asked.append(request)
             yield [Sentence(text, request.label) for text in self.texts[:n]]
+
+
+class DiesOnce(WordJudge):
+    """Kills its process in the middle of a batch, the first time that any does."""
+
+    def check_many(self, examples):
+        for verdict in super().check_many(examples):
+            if len(self.seen) == 10 and not Path("died").exists():
+                Path("died").touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+            yield verdict

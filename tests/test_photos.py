@@ -1,6 +1,7 @@
 import io
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image
 
@@ -57,3 +58,40 @@ def test_bad_photos_are_refused_by_name(tmp_path, pagoda, monkeypatch):
 
 def test_a_digest_follows_the_content(pagoda, flower):
     assert photo_digest(pagoda) == photo_digest(pagoda.read_bytes()) != photo_digest(flower)
+
+
+def saved_as_heic(picture):
+    buffer = io.BytesIO()
+    pillow_heif.from_pillow(picture).save(buffer, quality=95)
+    return buffer.getvalue()
+
+
+def with_a_second_frame(picture):
+    return encoded(picture, "GIF", save_all=True, append_images=[Image.new("RGB", picture.size)])
+
+
+SAVED = {
+    "junk EXIF": lambda p: encoded(p, "JPEG", quality=98, exif=b"Exif\0\0II*\0\xff\xff junk"),
+    "junk EXIF in a PNG": lambda p: encoded(p, exif=b"junk that is no TIFF"),
+    "CMYK": lambda p: encoded(p.convert("CMYK"), "JPEG", quality=98),
+    "palette": lambda p: encoded(p.quantize()),
+    "WebP": lambda p: encoded(p, "WEBP", lossless=True),
+    "AVIF": lambda p: encoded(p, "AVIF", quality=95),
+    "HEIC": saved_as_heic,
+    "TIFF": lambda p: encoded(p, "TIFF"),
+    "GIF": with_a_second_frame,
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_photo_in_any_form_and_under_any_name_is_its_plain_copy(tmp_path, flower, form):
+    plain = open_photo(flower).resize((160, 108))
+    file = tmp_path / "fleur d'\N{LATIN SMALL LETTER E WITH ACUTE}te 1.png"
+    file.write_bytes(SAVED[form](plain))
+    assert np.abs(np.asarray(open_photo(file), float) - np.asarray(plain)).mean() < 3
+
+
+def test_a_phone_photo_is_decoded_small_and_half_of_one_is_still_an_error(pagoda):
+    large = encoded(open_photo(pagoda).resize((8192, 6144), Image.Resampling.NEAREST), "JPEG")
+    assert open_photo(large, enough=2048).size == (4096, 3072)
+    assert "damaged" in photos.photo_problem(large[: len(large) // 2])

@@ -141,3 +141,23 @@ def test_python_callers_get_an_exception(judge):
 def test_sixteen_bits_are_used_only_where_they_are_native(monkeypatch, capabilities, precision):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
     assert hardware.choose_precision(torch.device("cpu")) == precision
+
+
+def test_a_verdict_against_a_claim_names_its_words_and_negation_is_heeded(judge, flower):
+    assert judge.check("An orange flower next to a bicycle.", image=flower).failed_words == (
+        "a bicycle",
+    )
+    assert judge.check("There is no flower.", image=flower).label == "contradiction"
+    assert judge.check("There is no bicycle.", image=flower).label == "entailment"
+
+
+def test_photos_that_are_encoded_together_score_as_alone(monkeypatch, flower, pagoda):
+    monkeypatch.setattr(loading, "choose_precision", lambda device: torch.float32)
+    judge = groundnli.load_judge(vision_model=SMALL_VISION_MODEL, preset="fast")
+    examples = [Example("A flower.", image=photo) for photo in (flower, pagoda)]
+    alone = [verdict.probabilities for verdict in judge.check_many(examples)]
+    model = judge.judge._scoring.vision_model
+    model._openings.clear()
+    model.photos_at_once = 8
+    for verdict, expected in zip(judge.check_many(examples), alone, strict=True):
+        assert verdict.probabilities == pytest.approx(expected, abs=0.001)

@@ -19,11 +19,14 @@ _POSITIVE_FORMS = [
     (r"\b(is|are|was|were|see|shows) (?:nobody|no one)\b", r"\1 somebody"),
     (r"^none of\b", "Some of"),
     (r"^no (?=\w+(?: \w+)? (?:are|were)\b)", "Some "),
-    (r"^no\b", "A"),
+    (r"^no(?= \w+(?: \w+)? (?:is|was|has|can|appears)\b)", "A"),
     (r"\b(there is|there was|there's) no\b", r"\1 a"),
     (r"\b(are|were|is|has|have|wears?|wearing|shows|contains) no\b", r"\1"),
     (r"\b(?:cannot|can't)\b", "can"),
-    (r"\b(is|are|was|were|do|does|did|has|have|can)(?:n't| not| never)\b(?: any\b)?", r"\1"),
+    (
+        r"\b(is|are|was|were|do|does|did|has|have|can)(?:n't| not| never)\b(?:( \w+)? any\b)?",
+        r"\1\2",
+    ),
 ]
 
 _BEYOND_SIGHT = re.compile(
@@ -88,7 +91,9 @@ def positive_form(claim: str) -> str | None:
     for pattern, replacement in _POSITIVE_FORMS:
         positive, found = re.subn(pattern, replacement, text, count=1, flags=re.IGNORECASE)
         # In "a man who is not tall sleeps", only a part is denied.
-        if found and not re.search(rf"\b(?:who|that|which|and|but|while)\b.*{pattern}", text):
+        if found and not re.search(
+            rf"\b(?:who|that|which|and|but|while|says?|reads?)\b.*{pattern}", text
+        ):
             return re.sub(r"\b([Aa]) (?=[aeio])", r"\1n ", positive)
     return None
 

@@ -52,6 +52,9 @@ def fit(responses: Sequence[Response], conditions: Sequence[str], model: str) ->
     with warnings.catch_warnings(action="ignore", category=glmm.DiagnosticWarning):
         try:
             fitted = glmm.fit(columns, model, family="binomial")
+            if fitted.singular:
+                # On a boundary the Hessian misleads, and lme4 2 does without it too.
+                fitted = glmm.fit(columns, model, family="binomial", wald_se="rx")
         except ValueError:
             return None
     return fitted if fitted.converged and all(map(math.isfinite, fitted.se)) else None
