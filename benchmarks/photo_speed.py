@@ -1,73 +1,62 @@
-"""Photo claims a second: the default judge against a plain transformers loop.
+"""Photo claims a second for each preset and peer, at 1, 3 and 15 claims a photo.
 
-python benchmarks/photo_speed.py DATA --images DIR [--photos 8] [--claims 3]
+python benchmarks/photo_speed.py TABLE --images DIR [--photos 4]
 """
 
 import argparse
 import time
+from functools import partial
 from itertools import islice
 
-import torch
+import peers
 from more_itertools import unique_everseen
-from PIL import Image
-from transformers import AutoModelForImageTextToText, AutoProcessor
 
 import groundnli
-from groundnli.pretrained.scores import DEFAULT_VISION_MODEL
-from groundnli.pretrained.vision_model import QUESTION
+
+CLAIMS_A_PHOTO = (1, 3, 15)
+PLAIN_CLAIMS = 5
+"""The plain loop shares nothing between claims, so a few of them give its speed."""
 
 
-def plain_loop():
-    """The same model in fp32, image splitting off, one pass a claim."""
-    processor = AutoProcessor.from_pretrained(DEFAULT_VISION_MODEL, do_image_splitting=False)
-    model = AutoModelForImageTextToText.from_pretrained(DEFAULT_VISION_MODEL, dtype=torch.float32)
-    yes, no = (processor.tokenizer.encode(word)[0] for word in (" Yes", " No"))
-
-    @torch.inference_mode()
-    def score(example):
-        question = {"type": "text", "text": QUESTION.format(claim=example.claim)}
-        prompt = processor.apply_chat_template(
-            [{"role": "user", "content": [{"type": "image"}, question]}], add_generation_prompt=True
-        )
-        inputs = processor(text=prompt, images=[Image.open(example.image)], return_tensors="pt")
-        logits = model(**inputs).logits[0, -1]
-        return float(logits[yes] - logits[no])
-
-    return lambda examples: [score(example) for example in examples]
-
-
-def default_judge():
-    judge = groundnli.load_judge(use="image", device="cpu")
-    return lambda examples: [v.probabilities["entailment"] for v in judge.check_many(examples)]
+def preset(name):
+    judge = groundnli.load_judge(use="image", preset=name, device="cpu")
+    return lambda examples: list(judge.check_many(examples))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data")
+    parser.add_argument("table")
     parser.add_argument("--images", required=True)
-    parser.add_argument("--photos", type=int, default=8)
-    parser.add_argument("--claims", type=int, default=3, help="claims a photo")
+    parser.add_argument("--photos", type=int, default=4)
     arguments = parser.parse_args()
 
-    rows = [row for row in groundnli.read_examples(arguments.data, arguments.images) if row.image]
+    rows = [row for row in groundnli.read_examples(arguments.table, arguments.images) if row.image]
     photos = unique_everseen(row.image for row in rows if row.image.exists())
-    warm_up, *photos = islice(photos, arguments.photos + 1)
-    claims = (row.claim for row in rows)
-    examples = [
-        groundnli.Example(claim, image=photo)
-        for photo in photos
-        for claim in islice(claims, arguments.claims)
-    ]
-
-    rates = {}
-    for name, load in {"plain loop": plain_loop, "groundnli": default_judge}.items():
+    claims = unique_everseen(row.claim for row in rows)
+    warm_up, *trials = (
+        [
+            groundnli.Example(claim, image=photo)
+            for photo in islice(photos, photo_count)
+            for claim in islice(claims, count)
+        ]
+        for photo_count, count in [(1, 2), *((arguments.photos, n) for n in CLAIMS_A_PHOTO)]
+    )
+    methods = {"plain loop": peers.plain_loop, "SigLIP2 cosine": peers.siglip_cosine}
+    methods |= {name: partial(preset, name) for name in ("fast", "balanced", "accurate")}
+    plain = {}
+    for name, load in methods.items():
         score = load()
-        score([groundnli.Example("A dog runs.", image=warm_up)])
-        start = time.perf_counter()
-        score(examples)
-        rates[name] = len(examples) / (time.perf_counter() - start)
-        print(f"{name}: {rates[name]:.2f} claims a second")
-    print(f"{rates['groundnli'] / rates['plain loop']:.1f} times as fast")
+        score(warm_up)
+        for count, examples in zip(CLAIMS_A_PHOTO, trials, strict=True):
+            timed = examples[:PLAIN_CLAIMS] if name == "plain loop" else examples
+            start = time.perf_counter()
+            score(timed)
+            rate = len(timed) / (time.perf_counter() - start)
+            times = rate / plain.setdefault(count, rate)
+            print(
+                f"{name}, {count} a photo: {rate:.2f} claims a second, {times:.1f} times the plain "
+                "loop"
+            )
 
 
 if __name__ == "__main__":

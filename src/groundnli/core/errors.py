@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pydantic import ValidationError
-
 
 class GroundnliError(Exception):
     """Bad input, as opposed to a bug. The command line prints it with no traceback."""
@@ -16,6 +14,8 @@ class PhotoError(GroundnliError):
 
 def first_line(error: BaseException) -> str:
     """The gist of a library's error, short enough to quote in one of ours."""
+    from pydantic import ValidationError
+
     if isinstance(error, ValidationError):
         problem = error.errors()[0]
         where = ".".join(str(part) for part in problem["loc"])

@@ -4,9 +4,8 @@ Calibrations name their scores and scorers. A change to what a score means needs
 here, with the old one kept for the calibrations that were fitted on it.
 """
 
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
-
-from pydantic import BaseModel
 
 from groundnli.core.labels import LABELS
 
@@ -48,7 +47,8 @@ class Reading(NamedTuple):
     """The part of the claim that the photo supports least."""
 
 
-class Scorer(BaseModel, frozen=True):
+@dataclass(frozen=True)
+class Scorer:
     model: str
     version: int
 

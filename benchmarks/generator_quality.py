@@ -1,0 +1,63 @@
+"""The default generator on premises, as another NLI model sees it, and on photos.
+
+python benchmarks/generator_quality.py TABLE --images DIR [--premises 100] [--photos 50]
+"""
+
+import argparse
+import time
+from itertools import islice
+from statistics import fmean
+
+from more_itertools import unique_everseen
+
+import groundnli
+from groundnli.core.overlap import is_copy
+from groundnli.pretrained.scoring import Scoring
+
+OUTSIDER = "facebook/bart-large-mnli"
+LABELS = ("entailment", "contradiction")
+
+
+def from_premises(generator, premises):
+    outsider = Scoring(text_model=OUTSIDER).text_scorer
+    for label in LABELS:
+        pairs = [(p, s.text) for p in premises for s in generator.generate(premise=p, label=label)]
+        agreed = [max(scores, key=scores.get).endswith(label) for scores in outsider.score(pairs)]
+        copies = sum(is_copy(text, premise) for premise, text in pairs)
+        print(
+            f"{label}: {len(pairs)} of {len(premises)}, {copies} copies, {fmean(agreed):.0%} agreed"
+        )
+        print(*(f"  {premise} -> {text}" for premise, text in pairs[:8]), sep="\n")
+
+
+def from_photos(generator, photos):
+    """Prints every sentence, to be read beside its photo."""
+    for photo in photos:
+        written = (
+            [s.text for s in generator.generate(image=photo, label=label)] for label in LABELS
+        )
+        print(photo.name, *written, flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table")
+    parser.add_argument("--images", required=True)
+    parser.add_argument("--premises", type=int, default=100)
+    parser.add_argument("--photos", type=int, default=50)
+    parser.add_argument("--timed", type=int, default=3, help="photos to time three sentences on")
+    arguments = parser.parse_args()
+    rows = list(groundnli.read_examples(arguments.table, arguments.images))
+    photos = unique_everseen(row.image for row in rows if row.image.exists())
+    generator = groundnli.load_generator()
+    if premises := list(islice(unique_everseen(row.premise for row in rows), arguments.premises)):
+        from_premises(generator, premises)
+    from_photos(generator, islice(photos, arguments.photos or 1))
+    for photo in islice(photos, arguments.timed):
+        start = time.perf_counter()
+        count = len(generator.generate(image=photo, label="contradiction", n=3))
+        print(f"{count} contradictions of {photo.name} in {time.perf_counter() - start:.1f} s")
+
+
+if __name__ == "__main__":
+    main()
