@@ -5,6 +5,7 @@ from more_itertools import map_reduce
 from PIL import Image
 from transformers import AutoModel, AutoModelForImageTextToText, AutoProcessor
 
+from groundnli import LABELS, Judge, Verdict
 from groundnli.pretrained.scores import DEFAULT_TEXT_MODEL, DEFAULT_VISION_MODEL
 from groundnli.pretrained.vision_model import QUESTION
 
@@ -63,3 +64,18 @@ def cross_encoder():
     return lambda rows: [
         names[n] for n in model.predict([(e.premise, e.claim) for e in rows]).argmax(1)
     ]
+
+
+class CosineJudge(Judge):
+    """For `groundnli evaluate --judge peers:CosineJudge`. Only its ranking means anything."""
+
+    sources = needs = frozenset({"image"})
+
+    def __init__(self):
+        self._score = siglip_cosine()
+
+    def check_many(self, examples):
+        examples = list(examples)
+        for example, cosine in zip(examples, self._score(examples), strict=True):
+            shares = (1 + cosine) / 2, 0, (1 - cosine) / 2
+            yield Verdict.from_probabilities(example, dict(zip(LABELS, shares, strict=True)))

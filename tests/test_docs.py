@@ -36,7 +36,9 @@ def parse(arguments):
     COMMANDS[path].make_context("groundnli", arguments[len(path) :])
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if " quick\n" in p.read_text()], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if " quick\n" in p.read_text()], ids=lambda p: p.name
+)
 def test_the_quick_examples_run(cli, tmp_path, pagoda, flower, page):
     shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
     Path("photos").mkdir(exist_ok=True)

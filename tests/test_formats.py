@@ -109,6 +109,8 @@ def test_parquet_with_photos_as_bytes_in_and_parquet_out(cli, word_judge, photos
     assert (rows[0]["extra"]["taken"], rows[3]["image"]) == ("2020-01-02", "junk.png")
     figures = cli("evaluate", "--data", "in.parquet", "--json").json
     assert (figures["n"], figures["accuracy"]) == (3, 1)
+    assert cli("review", "out.parquet", "--export", "clean.parquet").status == 0
+    assert parquet.read_table("clean.parquet")["image"].to_pylist() == table["image"].to_pylist()
 
 
 def test_parquet_takes_a_column_of_mixed_types(tmp_path):

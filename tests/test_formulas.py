@@ -74,7 +74,7 @@ def test_attention_equals_the_formula(kind):
 
     def energy(a, s):
         if kind == "mul":
-            return a @ attention.key.weight.T @ s
+            return a @ (attention.key.weight.T / 6**0.5) @ s
         inner = attention.key.weight @ a + attention.query.weight @ s
         return attention.energy.weight[0] @ inner.tanh()
 

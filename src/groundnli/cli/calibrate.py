@@ -30,6 +30,9 @@ def calibrate(
     wrong_photos: Annotated[
         bool, Option("--wrong-photos", help="Also learn from true claims put with a wrong photo.")
     ] = False,
+    false_weight: Annotated[
+        float, Option(min=0.01, max=100, metavar="W", help="What a row labelled false counts for.")
+    ] = 1,
     columns: options.Columns = None,
     encoding: options.Encoding = "utf-8",
     labels: options.Labels = None,
@@ -59,7 +62,7 @@ def calibrate(
         for path, folder in zip(data, cycle(images or [None]))
     ]
     spec = JudgeSpec(vision_model=vision_model, text_model=text_model, device=device, preset=preset)
-    calibrator = Calibrator(spec.scoring, use, captions, wrong_photos, seed)
+    calibrator = Calibrator(spec.scoring, use, captions, wrong_photos, seed, false_weight)
     calibration, cut = calibrator.fit(datasets)
     calibrator.skipped.report()
     calibration.save(out)

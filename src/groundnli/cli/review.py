@@ -32,12 +32,13 @@ def review(
       groundnli review results.jsonl --images photos
       groundnli review results.jsonl --export clean.csv
     """
+    from groundnli.workflows.exporting import export_review
     from groundnli.workflows.reviewing import Review
 
     if export:
         stem, dot, extensions = export.name.partition(".")
         labels = decisions or export.with_name(f"{stem}-labels{dot}{extensions}")
-        counts = Review(results, images).export(export, labels, force=force)
+        counts = export_review(Review(results, images), export, labels, force=force)
         print_line(
             f"Kept {counts['keep']:,}, edited {counts['edit']:,} and dropped {counts['drop']:,}; "
             f"{counts['not reviewed']:,} not reviewed stay in. Wrote {export} and {labels}."

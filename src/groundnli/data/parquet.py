@@ -14,7 +14,7 @@ from groundnli.data.rows import Row
 
 Records = Callable[[], Iterable[Mapping[str, Any]]]
 
-_ROWS_READ, _ROWS_WRITTEN = 32, 4096
+_ROWS_READ, _ROWS_WRITTEN = 32, 512
 
 
 def read_parquet(path: Path) -> Iterator[Row]:

@@ -7,15 +7,16 @@ from groundnli.models.settings import Operation
 
 
 class MultiplicativeAttention(nn.Module):
-    """e_i = a_i' W s"""
+    """e_i = a_i' W s, with W stored times sqrt(width): unscaled, training is unstable."""
 
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
         self.key = nn.Linear(width, hidden, bias=False)
+        self._scale = width**-0.5
 
     def forward(self, keys: Tensor, state: Tensor) -> Tensor:
         """keys: `key(a)`, (batch, regions, hidden); state: (batch, hidden) -> (batch, regions)"""
-        return (keys * state[:, None].to(keys.dtype)).sum(-1)
+        return (keys * state[:, None].to(keys.dtype)).sum(-1) * self._scale
 
 
 class AdditiveAttention(nn.Module):

@@ -41,10 +41,11 @@ def _reading(
     whole, *phrases = _questions(words)
     weakest = min(phrases or [whole], key=margins.__getitem__)
     content = [n for n, word in enumerate(words) if wording.is_content(word)] or range(len(words))
-    ratios = [seeing[place] - blind[place] for place in content]
+    ratios = [with_photo - without for with_photo, without in zip(seeing, blind, strict=True)]
+    lost, gained = sum(min(0, ratio) for ratio in ratios), fmean(ratios[n] for n in content)
     unseen = wording.beyond_sight(claim)
     negated = wording.positive_form(claim) is not None
-    details = (margins[weakest], min(ratios), fmean(ratios), fmean(seeing), float(bool(unseen)))
+    details = (margins[weakest], lost, gained, fmean(seeing), float(bool(unseen)))
     scores = {YES_MARGIN: margins[whole], NEGATED: float(negated)}
     scores.update(zip(DETAIL_SCORES, details, strict=True))
     if negated:

@@ -13,7 +13,7 @@ DEFAULT_VISION_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
 DEFAULT_TEXT_MODEL = "cross-encoder/nli-deberta-v3-small"
 
 Preset = Literal["fast", "balanced", "accurate"]
-DEFAULT_PRESET: Preset = "fast"
+DEFAULT_PRESET: Preset = "balanced"
 PHOTO_SCORER_VERSIONS: dict[Preset, int] = {"fast": 1, "balanced": 2, "accurate": 3}
 TEXT_SCORER_VERSION = 1
 
@@ -24,11 +24,13 @@ NEGATED = "image.negated"
 """One if the photo's scores are those of what the claim denies."""
 DETAIL_SCORES = (
     "image.weakest_phrase",
-    "image.lowest_ratio",
+    "image.lost_likelihood",
     "image.mean_ratio",
     "image.mean_likelihood",
     "image.beyond_sight",
 )
+"""The lowest margin of a phrase. Of the words' log-likelihoods less those with a blank photo: the
+sum of the negative ones, and the mean of the content words'. Their plain mean. And 1 or 0."""
 PREMISE_SCORES = tuple(f"premise.log_{label}" for label in LABELS)
 DESCRIPTION_SCORES = tuple(f"description.log_{label}" for label in LABELS)
 EVIDENCE_SCORES = tuple(f"image.log_{label}" for label in LABELS)

@@ -15,6 +15,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from groundnli import __version__
 from groundnli.core.errors import GroundnliError, PhotoError
+from groundnli.core.examples import Photo
 from groundnli.vision.photos import as_jpeg
 
 STATIC = Path(__file__).with_name("static")
@@ -64,7 +65,7 @@ def refuse(status: int, cause: str) -> Response:
     return JSONResponse({"detail": cause.encode(errors="backslashreplace").decode()}, status)
 
 
-def photo_response(photo: Path | None) -> Response:
+def photo_response(photo: Photo | None) -> Response:
     """Encoded anew, so that only a picture can leave, and without its metadata."""
     try:
         if photo:

@@ -27,7 +27,6 @@ log = logging.getLogger(__name__)
 # Their labels are inherited, and so noisier. On dev, more weight than this cost over a point
 # with a pair's own premise.
 _OTHER_CAPTION_WEIGHT = 0.25
-_WRONG_PHOTO_WEIGHT = 0.25
 
 Scored = list[tuple[Example, Scores]]
 
@@ -39,6 +38,8 @@ class Calibrator:
     captions: Path | None = None
     wrong_photos: bool = False
     seed: int = 0
+    false_weight: float = 1
+    """What a row labelled false counts for. Above 1, entailment is said more warily."""
     skipped: Skipped = field(default_factory=Skipped)
 
     def fit(self, datasets: Sequence[Dataset]) -> tuple[Calibration, dict[str, float]]:
@@ -58,6 +59,7 @@ class Calibrator:
         if not fitting.has_enough([example.label for example in examples]):
             raise too_few
         swapped = self._with_other_captions(examples)
+        # Made-up rows have no origin, and take no part in the threshold.
         scored = self._score([*examples, *(replace(e, origin=None) for e in made_up)])
         heads = self._fit_heads(scored, swapped)
         if not heads:
@@ -70,7 +72,10 @@ class Calibrator:
         return calibration, _threshold(heads, [pair for pair in scored if pair[0].origin])
 
     def _fit_heads(self, scored: Scored, swapped: Sequence[Example]) -> dict[Use, Head]:
-        pairs = [ScoredPair(s, e.label, 1 if e.origin else _WRONG_PHOTO_WEIGHT) for e, s in scored]
+        pairs = [
+            ScoredPair(s, e.label, self.false_weight if e.origin and e.label is False else 1)
+            for e, s in scored
+        ]
         # A negated claim's photo scores are those of its positive form, whose label is not known.
         heads = self._fit("image", [pair for pair in pairs if not pair.scores.get(NEGATED)])
         heads |= self._fit("premise", pairs)

@@ -58,7 +58,7 @@ class Dataset:
         return usable, skipped
 
     def with_photos_if_required(self, examples: Iterable[Example]) -> Iterator[Example]:
-        problem: Callable[..., str | None] = lru_cache(maxsize=4096)(photo_problem)
+        problem: Callable[..., str | None] = lru_cache(maxsize=512)(photo_problem)
         return (e for e in examples if not self.require_image or (e.image and not problem(e.image)))
 
     def report_repeats(self, ids: Sequence[str]) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import fields
 from hashlib import sha256
@@ -145,6 +145,19 @@ class Journal:
             "INSERT OR IGNORE INTO embedded VALUES (?, ?)", [digest, example.image]
         )
         return digest
+
+
+@contextmanager
+def embedded_photos(path: Path | None) -> Iterator[Callable[[int], bytes | None]]:
+    """Yields what finds a row's photo, where a finished job's input held it as bytes."""
+    if path is None or not path.exists():
+        yield lambda number: None
+        return
+    query = "SELECT content FROM rows JOIN embedded USING (photo) WHERE number = ?"
+    with closing(sqlite3.connect(path)) as database:
+        yield lambda number: next(
+            (content for (content,) in database.execute(query, [number])), None
+        )
 
 
 def _dump(example: Example) -> str:

@@ -1,22 +1,19 @@
-"""A curator's pass over the results of `check`: their decisions, and the data set that follows."""
+"""A curator's pass over the results of `check`: the rows, and their decisions."""
 
 import json
-import logging
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from sqlite3 import Connection
+from sqlite3 import Connection, Row
 from typing import Any, Literal
 
 from groundnli.core.databases import Database
 from groundnli.core.errors import GroundnliError
-from groundnli.core.files import file_hash, prepare_output, text_hash
+from groundnli.core.examples import Photo
+from groundnli.core.files import file_hash, text_hash
 from groundnli.data.results import read_results
-from groundnli.data.writing import check_format, write_records
 from groundnli.workflows.jobs import Destination
-from groundnli.workflows.journal import Journal, Record
-
-log = logging.getLogger(__name__)
+from groundnli.workflows.journal import Journal, Record, embedded_photos
 
 Action = Literal["keep", "drop", "edit"]
 
@@ -31,7 +28,7 @@ _SCHEMA = """
     CREATE TABLE decisions (turn INTEGER PRIMARY KEY, key TEXT UNIQUE, action TEXT, text TEXT)
 """
 _ROWS = "SELECT number, result, action, text FROM rows LEFT JOIN decisions USING (key)"
-_FIELDS = ("id", "image", "premise", "claim")
+FIELDS = ("id", "image", "premise", "claim")
 
 
 class Review:
@@ -41,16 +38,16 @@ class Review:
         if images and not images.is_dir():
             raise GroundnliError(f"--images {images}: no such folder.")
         next(read_results(results))  # No file is made beside one that holds no results.
-        self._results = results
+        self.results, self._journal = results, Destination(results).journal
         self._database = Database(results.with_name(f"{results.name}.review"), _FORMAT, _SCHEMA)
         with self._database.transaction() as database:
-            self._facts = dict(map(tuple, database.execute("SELECT name, value FROM facts")))
-            if self._facts.get("results") != (digest := file_hash(results)):
+            self.facts = dict(map(tuple, database.execute("SELECT name, value FROM facts")))
+            if self.facts.get("results") != (digest := file_hash(results)):
                 self._take_in(database, digest)
             self.counts = dict(
                 map(tuple, database.execute("SELECT label, count(*) FROM rows GROUP BY 1"))
             )
-        self._photos = images or Path(self._facts.get("folder of photos", results.parent))
+        self._photos = images or Path(self.facts.get("folder of photos", results.parent))
 
     def page(self, label: str | None, start: int | None) -> dict[str, Any]:
         """Rows, the least supported first. With no `start`, the page of the first undecided one."""
@@ -68,10 +65,7 @@ class Review:
                 " ORDER BY support, number",
                 {"label": label, "size": PAGE, "start": start},
             )
-            shown = [
-                json.loads(row["result"]) | dict(row) | {"result": None, "extra": None}
-                for row in rows
-            ]
+            shown = [_as_record(row) | {"extra": None} for row in rows]
         total = self.counts.get(label, 0) if label else sum(self.counts.values())
         return {"start": start, "size": PAGE, "total": total, "rows": shown}
 
@@ -105,79 +99,41 @@ class Review:
             "wrong": sum(wrong),
         }
 
-    def photo(self, number: int) -> Path | None:
+    def photo(self, number: int) -> Photo | None:
         name = self._result(number)["image"]
-        return self._photos / name.replace("\\", "/") if name else None
+        with embedded_photos(self._journal) as embedded:
+            return embedded(number) or (self._photos / name.replace("\\", "/") if name else None)
 
-    def export(self, cleaned: Path, labels: Path, *, force: bool) -> Counter[str]:
-        """Rows that nobody decided on stay in the cleaned set, and give no label."""
-        if len({path.resolve() for path in (cleaned, labels, self._results)}) < 3:
-            raise GroundnliError("The results, the cleaned set and the labels need a file each.")
-        for path in (cleaned, labels):
-            check_format(path)
-            prepare_output(path, overwrite=force)
-        if "layout" not in self._facts:
-            log.warning(
-                "%s has no journal beside it, so its columns keep their usual names.", self._results
-            )
-        write_records(cleaned, self._cleaned, nested=False)
-        write_records(labels, self._labels)
-        return Counter(action or "not reviewed" for _, action, _ in self._decided())
+    def decided_rows(self) -> Iterator[Record]:
+        """Every row in input order, with its `number`, `action` and edited `text`."""
+        with self._database.transaction() as database:
+            yield from map(_as_record, database.execute(f"{_ROWS} ORDER BY number"))
 
     def _take_in(self, database: Connection, digest: str) -> None:
         seen: Counter[str] = Counter()
         database.execute("DELETE FROM rows")
-        for result in read_results(self._results):
-            key = text_hash(ascii([result[name] for name in _FIELDS]))
+        for result in read_results(self.results):
+            key = text_hash(ascii([result[name] for name in FIELDS]))
             seen[key] += 1
             # An error has no support, and comes last.
             support = 2 if result["support"] is None else result["support"]
             values = [f"{key}-{seen[key]}", result["label"], support, json.dumps(result)]
             database.execute("INSERT INTO rows VALUES (NULL, ?, ?, ?, ?)", values)
-        self._facts = {}
-        if (journal_path := Destination(self._results).journal) and journal_path.exists():
-            with Journal.open(journal_path) as journal:
-                self._facts = journal.signatures
-        self._facts["results"] = digest
+        self.facts = {}
+        if self._journal and self._journal.exists():
+            with Journal.open(self._journal) as journal:
+                self.facts = journal.signatures
+        self.facts["results"] = digest
         database.execute("DELETE FROM facts")
-        database.executemany("INSERT INTO facts VALUES (?, ?)", self._facts.items())
+        database.executemany("INSERT INTO facts VALUES (?, ?)", self.facts.items())
 
     def _result(self, number: int) -> Record:
         with self._database.transaction() as database:
-            row = database.execute("SELECT result FROM rows WHERE number = ?", [number]).fetchone()
+            row = database.execute(f"{_ROWS} WHERE number = ?", [number]).fetchone()
         if row is None:
             raise GroundnliError(f"There is no row {number}.")
-        return dict(json.loads(row[0]))
+        return _as_record(row)
 
-    def _decided(self) -> Iterator[tuple[Record, Action | None, str | None]]:
-        with self._database.transaction() as database:
-            for row in database.execute(f"{_ROWS} ORDER BY number"):
-                yield (
-                    json.loads(row["result"]) | {"number": row["number"]},
-                    row["action"],
-                    row["text"],
-                )
 
-    def _cleaned(self) -> Iterator[Record]:
-        layout: dict[str, str | None] = json.loads(self._facts.get("layout", "{}"))
-        if not layout:
-            filled = {name for result, _, _ in self._decided() for name in _FIELDS if result[name]}
-            layout = {name: name for name in _FIELDS if name in filled}
-        for result, action, text in self._decided():
-            if action != "drop":
-                result["claim"] = text or result["claim"]
-                yield {name: result.get(field or "") for name, field in layout.items()} | result[
-                    "extra"
-                ]
-
-    def _labels(self) -> Iterator[Record]:
-        for result, action, text in self._decided():
-            number, sources = (
-                result["number"],
-                {name: result[name] for name in ("image", "premise")},
-            )
-            claims = {"": (result["claim"], action == "keep")} if action else {}
-            claims |= {"-edited": (text, True)} if text else {}
-            for suffix, (claim, true) in claims.items():
-                row = {"id": f"{result['id'] or number}{suffix}", **sources, "claim": claim}
-                yield row | {"label": str(true).lower(), "group": str(number)}
+def _as_record(row: Row) -> Record:
+    return {**json.loads(row["result"]), **{key: row[key] for key in ("number", "action", "text")}}

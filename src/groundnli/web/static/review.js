@@ -32,6 +32,9 @@ function showProgress({ counts, decided, recent, wrong }) {
   byId("progress").textContent = `${decided} reviewed.${lately}`;
 }
 
+/** A photo that came as bytes may have no name, so every row asks for one. */
+const hideIfUnnamed = ({ target }) => (target.hidden = !target.alt);
+
 function card(row, place) {
   const button = (action, name, step) =>
     element("button", { ariaPressed: row.action === action, onclick: () => inTurn(step) }, name);
@@ -39,7 +42,7 @@ function card(row, place) {
   const made = element(
     "article",
     { className: `card row verdict ${row.error ? "" : row.label}` },
-    row.image && element("img", { src: `rows/${row.number}/photo`, alt: row.image }),
+    element("img", { src: `rows/${row.number}/photo`, alt: row.image ?? "", onerror: hideIfUnnamed }),
     element(
       "div",
       {},
