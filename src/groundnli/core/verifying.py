@@ -20,6 +20,8 @@ Outcome = list[Sentence] | GroundnliError
 _REQUESTS_AT_ONCE = 8
 """Few enough that a photo is still encoded when its candidates are judged."""
 _CHAIN_CANDIDATES = 5
+_SURE_ENOUGH = 0.9
+"""Above this, the generator's own order stands: the very surest sentences are the dullest."""
 
 
 class VerifiedGenerator(Generator):
@@ -122,7 +124,9 @@ class VerifiedGenerator(Generator):
 
 
 def _doubt(sentence: Sentence) -> float:
-    return -sentence.probabilities[sentence.label] if sentence.probabilities else 0
+    return (
+        -min(_SURE_ENOUGH, sentence.probabilities[sentence.label]) if sentence.probabilities else 0
+    )
 
 
 def _distinct(sentences: Iterable[Sentence]) -> Iterator[Sentence]:

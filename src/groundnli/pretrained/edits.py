@@ -2,12 +2,11 @@
 
 import random
 import re
-from collections.abc import Iterator
-
-from more_itertools import interleave_longest
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from groundnli.core.labels import Label
-from groundnli.pretrained.wording import bare, words_of
+from groundnli.pretrained.wording import bare, is_content, words_of
 
 # Each word of a group rules out the others.
 _CONTRASTS = [
@@ -45,30 +44,33 @@ _KINDS = {
     "vehicle": "car truck bus van",
 }
 _KIND_OF = {word: kind for kind, words in _KINDS.items() for word in words.split()}
+_SINGULAR = frozenset({"a", "an", "one"})
+_PLURAL = frozenset("two three four five six several some many".split())
 _CUTS = frozenset("and as at behind beside by during in near next on outside while with".split())
 _ADDITIONS = ("for the first time", "on a Sunday", "before lunch", "far from home", "after work")
 _ELSEWHERE = ("asleep in bed", "swimming in a pool", "eating in a kitchen", "flying a plane")
 
 
 def edits(caption: str, label: Label, draw: random.Random) -> Iterator[str]:
-    """Candidates only: a judge must verify each."""
+    """Candidates only, the most telling first. A judge must verify each."""
     words = words_of(caption)
-    cuts = [words[:n] for n in range(2, len(words)) if bare(words[n]).lower() in _CUTS]
-    # A cut before the verb would leave no sentence.
-    shortened = [cut if _has_verb(cut) else ["there", _be(cut), *_lowered(cut)] for cut in cuts]
-    short = next((cut for cut in cuts if _has_verb(cut)), words)
+    subject = _subject(words)
+    cuts = [
+        words[:n]
+        for n in range(len(subject) + 1, len(words))
+        if subject and words[n].lower() in _CUTS and is_content(words[n - 1])
+    ]
+    clauses = [cut for cut in cuts if any(map(_looks_like_a_verb, cut[len(subject) :]))]
+    short = clauses[0] if clauses else words
+    be = "is" if subject and subject[0].lower() in _SINGULAR else "are"
+    candidates: Iterable[list[str]]
     if label == "entailment":
-        general = (
-            [_KIND_OF.get(word.lower(), word) for word in cut] for cut in [short, *shortened]
-        )
-        candidates = interleave_longest(general, reversed(shortened))
+        general = [_KIND_OF.get(word.lower(), word) for word in short]
+        exists = [["there", be, subject[0].lower(), *subject[1:]]] if subject else []
+        candidates = [general, *clauses, *exists]
     elif label == "contradiction":
-        subject = (cuts or [words])[0]
-        subject = subject[
-            : next((n for n in range(2, len(subject)) if _has_verb(subject[: n + 1])), None)
-        ]
-        elsewhere = ([*subject, _be(subject), doing] for doing in draw.sample(_ELSEWHERE, 2))
-        candidates = interleave_longest(_swaps(short, draw), elsewhere, _swaps(words, draw))
+        elsewhere = [[*subject, be, doing] for doing in draw.sample(_ELSEWHERE, 2) if subject]
+        candidates = chain(_swaps(short, draw), _swaps(words, draw), elsewhere)
     else:
         candidates = ([*short, addition] for addition in draw.sample(_ADDITIONS, len(_ADDITIONS)))
     return map(_sentence, candidates)
@@ -82,26 +84,25 @@ def _swaps(words: list[str], draw: random.Random) -> Iterator[list[str]]:
             yield [*words[:place], rival, *words[place + 1 :]]
 
 
-def _has_verb(words: list[str]) -> bool:
-    """By its look: an auxiliary, or a word in -ing or -s after the first noun."""
-    return any(re.fullmatch(r"is|are|has|have|\w{3,}ing|\w{3,}[^s]s", w) for w in words[2:])
+def _subject(words: list[str]) -> list[str]:
+    """The counted noun phrase that opens the caption, such as "two young boys", if one does."""
+    if not words or words[0].lower() not in _SINGULAR | _PLURAL:
+        return []
+    is_singular = words[0].lower() in _SINGULAR
+    for place, word in enumerate(words[2:], 2):
+        after_plural = not is_singular and re.search(r"(s|men|people|children)$", words[place - 1])
+        is_verb = _looks_like_a_verb(word) and (is_singular or word.endswith("ing"))
+        if after_plural or is_verb or not is_content(word) or words[place - 1].endswith(","):
+            return [] if word == "of" and is_singular else [bare(own) for own in words[:place]]
+    return []
 
 
-def _be(subject: list[str]) -> str:
-    return (
-        "is"
-        if subject[0].lower() in ("a", "an", "one", "this")
-        or (subject[0].lower() == "the" and not re.search(r"(s|men|people|children)$", subject[-1]))
-        else "are"
-    )
-
-
-def _lowered(words: list[str]) -> list[str]:
-    return [words[0].lower(), *words[1:]]
+def _looks_like_a_verb(word: str) -> bool:
+    return bool(re.fullmatch(r"is|are|has|have|\w{3,}ing|\w{2,}[^su]s", word))
 
 
 def _sentence(words: list[str]) -> str:
     text = re.sub(
-        r"\b([Aa])n? (?=([aeiou])?)", lambda m: m[1] + ("n " if m[2] else " "), " ".join(words)
+        r"\b([Aa])n? (?=([aeiouAEIOU])?)", lambda m: m[1] + ("n " if m[2] else " "), " ".join(words)
     )
     return text[:1].upper() + text[1:].rstrip(",;:") + "."

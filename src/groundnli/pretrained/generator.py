@@ -1,6 +1,7 @@
 """The generator that needs no training. It proposes, and leaves the choosing to a judge."""
 
 import random
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import cycle, islice
@@ -22,6 +23,10 @@ if TYPE_CHECKING:
 WRITING_MODEL = "google/flan-t5-base"
 
 _CAPTIONS = 3
+_PREAMBLE = re.compile(
+    r"^(In (this|the) (image|picture|photo),? ((we|I) can see )?"
+    r"|Th(e|is) (image|photo) (shows|depicts) )"
+)
 
 
 class PretrainedGenerator(Generator):
@@ -53,6 +58,7 @@ class PretrainedGenerator(Generator):
         if request.image is not None:
             open_photo(request.image)  # A mistyped path should not wait for the model to load.
             captions = self._scoring.vision_model.captions(request.image, _CAPTIONS, self._seed)
+            captions = [_PREAMBLE.sub("", caption).capitalize() for caption in captions]
         starts = [*filter(None, [request.premise]), *captions]
         draw = random.Random(ascii((self._seed, starts, label, n)))
         edited = interleave_longest(*(edits(start, label, draw) for start in starts))
