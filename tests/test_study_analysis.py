@@ -53,6 +53,7 @@ def test_analyze_gives_lme4s_contrasts_and_overall_effect(cli):
     assert found == pytest.approx(expected, rel=0.05)
     chi_square = float(FITS[0]["overall_chi_square"])
     assert figures["overall"]["chi_square"] == pytest.approx(chi_square, rel=0.05)
+    assert figures["overall"]["dropped"] == []
     assert "The conditions differ" in Path("analysis/report.html").read_text()
 
 

@@ -29,7 +29,8 @@ for (pair in combn(c("both", "photo", "text"), 2, simplify = FALSE)) for (random
   row <- coef(summary(fit(formula, rows)))[2, ]
   fits <- rbind(fits, data.frame(a = pair[1], b = pair[2], formula, estimate = row[1], z = row[3]))
 }
-test <- anova(fit(paste("totally ~ condition +", randoms[1]), answers), fit(paste("totally ~ 1 +", randoms[1]), answers))
+random <- "(1 | participant) + (1 | participant:condition) + (1 | item) + (1 | item:condition)"
+test <- anova(fit(paste("totally ~ condition +", random), answers), fit(paste("totally ~ 1 +", random), answers))
 fits$overall_chi_square <- test$Chisq[2]
 fits$lme4 <- as.character(packageVersion("lme4"))
 write.csv(fits, row.names = FALSE)

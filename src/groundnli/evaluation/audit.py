@@ -76,7 +76,7 @@ def _conclude(
     finding = "It uses the photo" if high < 0 else "No evidence that it uses the photo"
     return {
         "conclusion": "uses_image" if high < 0 else "no_evidence",
-        "summary": f"{finding}: with a wrong one, accuracy changes by {100 * change.mean():+.1f} "
-        f"points (mean of three foils; 99% interval {100 * low:+.1f} to {100 * high:+.1f}).",
+        "summary": f"{finding}: with a wrong one, accuracy changes by {100 * change.mean():+z.1f} "
+        f"points (mean of three foils; 99% interval {100 * low:+z.1f} to {100 * high:+z.1f}).",
         "wrong_photo": {"change": float(change.mean()), "interval_99": (float(low), float(high))},
     }

@@ -1,6 +1,7 @@
 """What `compare` and `crossval` show."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from groundnli.core.verdicts import Verdict
@@ -64,7 +65,10 @@ def comparison_report(
             for row in rows[: EXAMPLES_SHOWN // 2]
         ]
         blocks.append(Gallery(f"Only {side.upper()} is right", cards))
-    title = " against ".join(f"{s.upper()} ({', '.join(figures[s]['names'])})" for s in "ab")
+    names = {
+        side: ", ".join(PurePath(name).name for name in figures[side]["names"]) for side in "ab"
+    }
+    title = f"A ({names['a']}) against B ({names['b']})"
     return Report(title, figures["summary"], blocks, figures["signature"])
 
 
