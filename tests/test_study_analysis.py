@@ -64,7 +64,7 @@ def test_a_slope_that_does_not_converge_is_dropped_with_a_warning(cli, monkeypat
     )
     figures = cli("study", "analyze", ANSWERS, "--json").json
     assert figures["contrasts"][0]["dropped"] == ["by-item slope (no convergence)"]
-    assert "makes p too small" in figures["notes"][0]
+    assert "makes p too small" in " ".join(figures["notes"])
 
 
 def test_too_few_or_uniform_answers_get_an_explanation_and_no_z(cli):

@@ -55,7 +55,7 @@ def read_delimited(
     for number, cells in _records(path, encoding, header):
         if cells is None:
             yield Row(number, {}, "a quotation mark is not closed, or not doubled inside a cell")
-        elif any(cell.strip() for cell in cells):
+        elif "".join(cells).strip() not in ("", "```"):  # A fence is left of a pasted table.
             cells = [c[1:] if c[:1] == "'" and c[1:2] in FORMULA_STARTS else c for c in cells]
             problem = None
             if any(cell.strip() for cell in cells[width:]):

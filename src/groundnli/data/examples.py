@@ -82,6 +82,10 @@ class ExampleFile:
         # The label stays among the other columns, since in output `label` is the verdict.
         shown = {row.columns.get(name) for name in ("id", "image", "premise", "claim")}
         shown.discard(row.columns.get("caption_id"))
+        # A separator at the end of each line makes a column with no name and no content.
+        shown.update(
+            name for name, cell in row.cells.items() if cell == "" and name[:7] == "column "
+        )
         return Example(
             row.text("claim") or "",
             premise=row.text("premise"),
