@@ -1,17 +1,18 @@
 """These run real models, which are downloaded the first time."""
 
 import json
+import math
 
 import pytest
 import torch
 from PIL import Image
-from transformers import AutoModelForImageTextToText, AutoProcessor
+from transformers import AutoModelForImageTextToText, AutoProcessor, pipeline
 
 import groundnli
 from groundnli import Example, GroundnliError
 from groundnli.core import hardware, hub
-from groundnli.pretrained import loading
 from groundnli.pretrained.scores import DEFAULT_TEXT_MODEL
+from groundnli.pretrained.text_scorer import TextScorer
 from groundnli.pretrained.vision_model import CAPTION_REQUEST, QUESTION, VisionModel
 
 SMALL_VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -26,6 +27,12 @@ BY_PREMISE = {
 @pytest.fixture(scope="module")
 def judge():
     return groundnli.load_judge()
+
+
+@pytest.fixture
+def exact(monkeypatch):
+    """A processor with no shortcut: full precision throughout."""
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
 
 
 def test_the_default_judge_reads_a_real_photo(judge, pagoda, flower):
@@ -47,8 +54,7 @@ def test_a_claim_scores_the_same_alone_in_a_batch_and_on_the_command_line(judge,
             assert record["evidence"][source] == pytest.approx(said, abs=0.02)
 
 
-def test_packed_claims_score_as_in_a_plain_pass_and_the_photo_is_encoded_once(monkeypatch, flower):
-    monkeypatch.setattr(loading, "choose_precision", lambda device: torch.float32)
+def test_packed_claims_score_as_in_a_plain_pass_and_the_photo_is_encoded_once(exact, flower):
     photo = Image.open(flower).resize((512, 512))
     claims = ["A flower.", "Two dogs play in the snow"]
     scorer = VisionModel(SMALL_VISION_MODEL, torch.device("cpu"))
@@ -81,6 +87,21 @@ def test_packed_claims_score_as_in_a_plain_pass_and_the_photo_is_encoded_once(mo
     tokens = processor.tokenizer.encode(f" {claims[1]}")
     logs = plain_pass(CAPTION_REQUEST, f" {claims[1]}")[-len(tokens) - 1 : -1]
     assert likelihoods[1] == pytest.approx(logs[range(len(tokens)), tokens].tolist(), abs=0.001)
+
+
+# The longer premise has more tokens than DeBERTa has distances.
+@pytest.mark.parametrize("repeats", [1, 40])
+def test_premise_scores_are_those_of_the_plain_model(exact, repeats):
+    premise, claim = " ".join([PREMISE] * repeats), "The beagle is chasing a ball."
+    plain = pipeline("text-classification", str(hub.model_folder(DEFAULT_TEXT_MODEL)), device="cpu")
+    expected = {
+        row["label"]: math.log(row["score"])
+        for row in plain({"text": premise, "text_pair": claim}, top_k=3)
+    }
+    scorer = TextScorer(DEFAULT_TEXT_MODEL, torch.device("cpu"))
+    assert scorer.score([(premise, claim)], groundnli.LABELS) == [
+        pytest.approx(expected, abs=0.001)
+    ]
 
 
 def test_labels_are_read_from_the_models_config(tmp_path):
@@ -151,8 +172,7 @@ def test_a_verdict_against_a_claim_names_its_words_and_negation_is_heeded(judge,
     assert judge.check("There is no bicycle.", image=flower).label == "entailment"
 
 
-def test_photos_that_are_encoded_together_score_as_alone(monkeypatch, flower, pagoda):
-    monkeypatch.setattr(loading, "choose_precision", lambda device: torch.float32)
+def test_photos_that_are_encoded_together_score_as_alone(exact, flower, pagoda):
     judge = groundnli.load_judge(vision_model=SMALL_VISION_MODEL, preset="fast")
     examples = [Example("A flower.", image=photo) for photo in (flower, pagoda)]
     alone = [verdict.probabilities for verdict in judge.check_many(examples)]

@@ -27,3 +27,12 @@ def choose_precision(device: torch.device) -> torch.dtype:
     capabilities = torch.cpu.get_capabilities()
     native = bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
     return torch.bfloat16 if native else torch.float32
+
+
+def wants_eight_bits(device: torch.device) -> bool:
+    """Whether this is an x86 processor that is left with full precision, or with integers."""
+    return (
+        choose_precision(device) == torch.float32
+        and bool(torch.cpu.get_capabilities().get("avx2"))
+        and torch.backends.mkldnn.is_available()
+    )

@@ -12,7 +12,7 @@ class MultiplicativeAttention(nn.Module):
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
         self.key = nn.Linear(width, hidden, bias=False)
-        self._scale = width**-0.5
+        self._scale: float = width**-0.5
 
     def forward(self, keys: Tensor, state: Tensor) -> Tensor:
         """keys: `key(a)`, (batch, regions, hidden); state: (batch, hidden) -> (batch, regions)"""

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from groundnli.core.errors import GroundnliError
+from groundnli.core.hardware import wants_eight_bits
 from groundnli.core.labels import LABELS
+from groundnli.pretrained.eight_bits import use_eight_bits
 from groundnli.pretrained.loading import load_weights, opening_model
 from groundnli.pretrained.scores import PREMISE_SCORES, Scores
 
@@ -26,6 +29,8 @@ class TextScorer:
                 )
             self._tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
             self._model = load_weights(AutoModelForSequenceClassification, folder, device)
+        if config.model_type == "deberta-v2":
+            _speed_up(self._model.base_model.encoder, device)
         self._order = [places[label] for label in LABELS]
         self._max_tokens = min(
             self._tokenizer.model_max_length, getattr(config, "max_position_embeddings", 512)
@@ -63,6 +68,22 @@ class TextScorer:
         # Asking the tokenizer to split special tokens is not enough: to DeBERTa's, `[SEP]` is
         # also an ordinary piece.
         return self._special.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
+
+
+def _speed_up(encoder: Any, device: torch.device) -> None:
+    if encoder.relative_attention:
+        for layer in encoder.layer:
+            layer.attention.self.register_forward_pre_hook(_near_distances_only, with_kwargs=True)
+    if wants_eight_bits(device):
+        use_eight_bits(encoder)
+
+
+def _near_distances_only(attention: Any, args: Any, kwargs: dict[str, Any]) -> None:
+    """DeBERTa scores each token against 512 distances, though a short text has only a few."""
+    distances = kwargs["rel_embeddings"]
+    middle = len(distances) // 2
+    attention.pos_ebd_size = reach = min(args[0].shape[1], middle)
+    kwargs["rel_embeddings"] = distances[middle - reach : middle + reach]
 
 
 def _batches(places: list[int], lengths: Sequence[int]) -> Iterator[list[int]]:
