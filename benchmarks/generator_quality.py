@@ -5,7 +5,7 @@ python benchmarks/generator_quality.py TABLE --images DIR [--premises 100] [--ph
 
 import argparse
 import time
-from itertools import islice
+from itertools import cycle, islice
 from statistics import fmean
 
 from more_itertools import unique_everseen
@@ -31,12 +31,10 @@ def from_premises(generator, premises):
 
 
 def from_photos(generator, photos):
-    """Prints every sentence, to be read beside its photo."""
-    for photo in photos:
-        written = (
-            [s.text for s in generator.generate(image=photo, label=label)] for label in LABELS
-        )
-        print(photo.name, *written, flush=True)
+    """The labels take turns. Every sentence is printed, to be read beside its photo."""
+    for photo, label in zip(photos, cycle(LABELS)):
+        written = [sentence.text for sentence in generator.generate(image=photo, label=label)]
+        print(photo.name, label, written, flush=True)
 
 
 def main():

@@ -53,10 +53,7 @@ def main():
             score(timed)
             rate = len(timed) / (time.perf_counter() - start)
             times = rate / plain.setdefault(count, rate)
-            print(
-                f"{name}, {count} a photo: {rate:.2f} claims a second, {times:.1f} times the plain "
-                "loop"
-            )
+            print(f"{name}, {count} a photo: {rate:.2f} claims a second ({times:.1f} times)")
 
 
 if __name__ == "__main__":

@@ -51,8 +51,7 @@ def audit(
         skipped.report()
         say(
             f"Wrote {trials:,} trials to {write_foils}. Give each id a prediction, then repeat "
-            "this "
-            "command with --predictions FILE in place of --write-foils."
+            "this command with --predictions FILE in place of --write-foils."
         )
         return
     spec = judging.spec()

@@ -86,10 +86,9 @@ def create(
     else:
         raise UsageError("A mismatch study takes --without-photo and --with-photo.")
     print_line(
-        f"Made {out}: {len(design.items)} items, for {len(design.groups)} groups of people. Fit "
-        "the "
-        f"consent text in {out / 'study.json'} to your study, then run `groundnli study serve "
-        f"{out}`."
+        f"Made {out}: {len(design.items)} items, for {len(design.groups)} groups of people. "
+        f"Fit the consent text in {out / 'study.json'} to your study, "
+        f"then run `groundnli study serve {out}`."
     )
 
 

@@ -28,11 +28,9 @@ class Database:
                         f"{self.path} was written by a later groundnli. Upgrade it."
                     )
                 if not stored:
-                    for statement in [
-                        *self.schema.split(";"),
-                        f"PRAGMA user_version = {self.format}",
-                    ]:
+                    for statement in self.schema.split(";"):
                         database.execute(statement)
+                    database.execute(f"PRAGMA user_version = {self.format}")
                 yield database
         except sqlite3.Error as error:
             raise GroundnliError(f"{self.path}: {error}.") from None

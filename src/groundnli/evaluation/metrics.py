@@ -85,9 +85,8 @@ def measure(verdicts: Sequence[Verdict], seed: int = 0) -> dict[str, Any]:
             _add_auroc(figures, gold == 0, table[:, 0], clusters, seed)
             _add_pairwise(figures, examples, table[:, 0], clusters, seed)
         bins = reliability(table[np.arange(len(table)), predicted], gold == predicted)
-        figures["ece"] = sum(b["n"] * abs(b["accuracy"] - b["confidence"]) for b in bins) / len(
-            gold
-        )
+        gaps = sum(b["n"] * abs(b["accuracy"] - b["confidence"]) for b in bins)
+        figures["ece"] = gaps / len(gold)
         figures["reliability"] = bins
     return figures
 

@@ -78,9 +78,8 @@ def holds_sentences(path: Path) -> bool:
         return " " in next(_lines(path))[1]
     rows = take(20, read_fields(path, _FIELDS | {"sentence": _SENTENCE_FIELDS["prediction"]}, []))
     field = "prediction" if any("prediction" in row.columns for row in rows) else "sentence"
-    return 2 * sum(" " in (row.text(field) or "") for row in rows if not row.text("error")) > len(
-        rows
-    )
+    with_spaces = sum(" " in (row.text(field) or "") for row in rows if not row.text("error"))
+    return with_spaces > len(rows) / 2
 
 
 def _line_up(

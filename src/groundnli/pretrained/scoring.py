@@ -98,11 +98,10 @@ class Scoring:
             key = example.photo_key
             if key not in answers:
                 assert example.image is not None
-                if (at_once := self.vision_model.photos_at_once) > 1 and len(
-                    answers
-                ) % at_once == 0:
+                done, at_once = len(answers), self.vision_model.photos_at_once
+                if at_once > 1 and done % at_once == 0:
                     with suppress(PhotoError):  # It is reported when its own turn comes.
-                        self.vision_model.encode(photos[len(answers) : len(answers) + at_once])
+                        self.vision_model.encode(photos[done : done + at_once])
                 answers[key] = self._answers(example.image, list(claims[key]), ask)
             yield answers[key][example.claim]
 

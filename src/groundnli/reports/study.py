@@ -16,9 +16,8 @@ _COEFFICIENTS = {
 
 
 def study_tables(figures: Mapping[str, Any]) -> list[Table]:
-    *tables, last = {"rating": _rating, "tagging": _tagging, "mismatch": _mismatch}[
-        figures["kind"]
-    ](figures)
+    by_kind = {"rating": _rating, "tagging": _tagging, "mismatch": _mismatch}
+    *tables, last = by_kind[figures["kind"]](figures)
     return [*tables, replace(last, notes=[*last.notes, *figures["notes"]])]
 
 

@@ -53,9 +53,8 @@ def _cleaned(rows: Iterator[Record], layout: dict[str, str | None]) -> Iterator[
     for row in rows:
         if row["action"] != "drop":
             fields = {name: row[name] for name in FIELDS} | {"claim": row["text"] or row["claim"]}
-            yield {column: fields.get(field or "") for column, field in layout.items()} | row[
-                "extra"
-            ]
+            cells = {column: fields.get(field or "") for column, field in layout.items()}
+            yield cells | row["extra"]
 
 
 def _labels(rows: Iterator[Record]) -> Iterator[Record]:

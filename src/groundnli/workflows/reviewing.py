@@ -59,10 +59,9 @@ class Review:
                     {"label": label},
                 )
                 start = next((n - n % PAGE for n, (done,) in enumerate(decided) if not done), 0)
+            numbers = f"SELECT number FROM rows {chosen} LIMIT :size OFFSET :start"
             rows = database.execute(
-                f"{_ROWS} WHERE number IN (SELECT number FROM rows {chosen} LIMIT :size OFFSET "
-                ":start)"
-                " ORDER BY support, number",
+                f"{_ROWS} WHERE number IN ({numbers}) ORDER BY support, number",
                 {"label": label, "size": PAGE, "start": start},
             )
             shown = [_as_record(row) | {"extra": None} for row in rows]

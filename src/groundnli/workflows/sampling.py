@@ -67,10 +67,8 @@ def _timed(judge: Judge, examples: Sequence[Example]) -> tuple[list[Verdict], fl
     A sample's rows seldom share photos, and the file's may. So rows are timed again on photos that
     are still encoded.
     """
-    first = examples[0]
-    list(
-        judge.check_many([replace(first, image=first.image and blank_photo())])
-    )  # Loads the models.
+    warm_up = replace(examples[0], image=examples[0].image and blank_photo())
+    list(judge.check_many([warm_up]))
     start = time.perf_counter()
     verdicts = judge_all(judge, examples, "Sampling")
     whole = time.perf_counter() - start
