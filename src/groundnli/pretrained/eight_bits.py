@@ -34,7 +34,7 @@ class EightBitLinear(nn.Module):
         rotated, scales = _rotated(linear.weight.float(), _LARGEST_WEIGHT)
         self._weights = torch.ops.onednn.qlinear_prepack(rotated.round_().to(torch.int8), None)
         self._scales, self._zeros = scales[:, 0], torch.zeros(len(scales), dtype=torch.long)
-        self._bias = None if linear.bias is None else linear.bias.float()
+        self._bias = None if linear.bias is None else linear.bias.to(torch.float32, copy=True)
 
     def forward(self, inputs: Tensor) -> Tensor:
         rotated, scales = _rotated(inputs.flatten(0, -2), _LARGEST_INPUT)

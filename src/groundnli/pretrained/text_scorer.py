@@ -8,9 +8,7 @@ import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from groundnli.core.errors import GroundnliError
-from groundnli.core.hardware import wants_eight_bits
 from groundnli.core.labels import LABELS
-from groundnli.pretrained.eight_bits import use_eight_bits
 from groundnli.pretrained.loading import load_weights, opening_model
 from groundnli.pretrained.scores import PREMISE_SCORES, Scores
 
@@ -28,9 +26,12 @@ class TextScorer:
                     f"{', '.join(list(config.id2label.values())[:5])}, not {', '.join(LABELS)}."
                 )
             self._tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            self._model = load_weights(AutoModelForSequenceClassification, folder, device)
-        if config.model_type == "deberta-v2":
-            _speed_up(self._model.base_model.encoder, device)
+            is_deberta = config.model_type == "deberta-v2"
+            tolerant = (lambda model: model.base_model.encoder.layer) if is_deberta else None
+            self._model = load_weights(AutoModelForSequenceClassification, folder, device, tolerant)
+        if is_deberta and getattr(config, "relative_attention", False):
+            for layer in self._model.base_model.encoder.layer:
+                layer.attention.self.register_forward_pre_hook(_only_near, with_kwargs=True)
         self._order = [places[label] for label in LABELS]
         self._max_tokens = min(
             self._tokenizer.model_max_length, getattr(config, "max_position_embeddings", 512)
@@ -70,15 +71,7 @@ class TextScorer:
         return self._special.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
 
 
-def _speed_up(encoder: Any, device: torch.device) -> None:
-    if encoder.relative_attention:
-        for layer in encoder.layer:
-            layer.attention.self.register_forward_pre_hook(_near_distances_only, with_kwargs=True)
-    if wants_eight_bits(device):
-        use_eight_bits(encoder)
-
-
-def _near_distances_only(attention: Any, args: Any, kwargs: dict[str, Any]) -> None:
+def _only_near(attention: Any, args: Any, kwargs: dict[str, Any]) -> None:
     """DeBERTa scores each token against 512 distances, though a short text has only a few."""
     distances = kwargs["rel_embeddings"]
     middle = len(distances) // 2

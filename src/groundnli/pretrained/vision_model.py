@@ -9,14 +9,12 @@ from typing import Any
 import torch
 from more_itertools import constrained_batches, split_into
 from PIL import Image
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Photo
-from groundnli.core.hardware import wants_eight_bits
 from groundnli.core.limits import MAX_CLAIM_TOKENS
-from groundnli.pretrained.eight_bits import use_eight_bits
 from groundnli.pretrained.loading import load_weights, opening_model
 from groundnli.pretrained.packed_attention import PACKED_ATTENTION, Pack
 from groundnli.vision.photos import blank_photo, open_photo, photo_digest
@@ -28,8 +26,7 @@ _ARCHITECTURES = ("idefics3", "smolvlm")
 _OPENINGS_KEPT = 48
 _PACKED_TOKENS = 2 * MAX_CLAIM_TOKENS
 _CAPTION_TOKENS = 32
-# In eight bits, the language model's first layers and its attention would double the error.
-_EXACT_LAYERS = 4
+_SENSITIVE_LAYERS = 4
 
 Opening = Any
 """The model's cache after a photo and the start of a prompt."""
@@ -47,12 +44,9 @@ class VisionModel:
                     "Name one of the SmolVLM or Idefics3 family."
                 )
             self._processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
-            model = load_weights(AutoModelForImageTextToText, folder, device)
+            model = load_weights(AutoModelForImageTextToText, folder, device, _tolerant_parts)
         self._model, self._output, self._device = model.model, model.lm_head, device
         self._model.text_model.set_attn_implementation(PACKED_ATTENTION)
-        if wants_eight_bits(device):
-            later_layers = self._model.text_model.layers[_EXACT_LAYERS:]
-            use_eight_bits(self._model.vision_model.encoder, *(layer.mlp for layer in later_layers))
         # A batch of photos keeps a GPU busy. A CPU is busy with one.
         self.photos_at_once = 1 if device.type == "cpu" else 8
         self._openings: OrderedDict[tuple[str, str], Opening] = OrderedDict()
@@ -208,3 +202,9 @@ class VisionModel:
             text, add_special_tokens=False, split_special_tokens=not special, verbose=False
         )
         return ids
+
+
+def _tolerant_parts(model: Any) -> list[nn.Module]:
+    """In eight bits, the language model's attention and first layers add most of the error."""
+    later_layers = model.model.text_model.layers[_SENSITIVE_LAYERS:]
+    return [model.model.vision_model.encoder, *(layer.mlp for layer in later_layers)]
