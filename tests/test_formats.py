@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import re
 from pathlib import Path
 
 import openpyxl
@@ -111,6 +112,10 @@ def test_parquet_with_photos_as_bytes_in_and_parquet_out(cli, word_judge, photos
     assert (figures["n"], figures["accuracy"]) == (3, 1)
     assert cli("review", "out.parquet", "--export", "clean.parquet").status == 0
     assert parquet.read_table("clean.parquet")["image"].to_pylist() == table["image"].to_pylist()
+    for how in ([], ["--sample", 4]):
+        cli("check", "--input", "in.parquet", "--report", "worst.html", "--force", *how)
+        worst, *others = re.findall(r"data:image/jpeg[^\"]+", Path("worst.html").read_text())
+        assert worst != others[0] == others[1]
 
 
 def test_parquet_takes_a_column_of_mixed_types(tmp_path):

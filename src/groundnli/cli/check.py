@@ -99,7 +99,7 @@ def check(
     for path in filter(None, (explain, report)):
         prepare_output(path, overwrite=force or resume)
     spec = replace(judging.spec(), sentences=sentences)
-    judge, tally, photos = spec.load(), Tally(Gate(fail_on, threshold)), Path()
+    judge, tally = spec.load(), Tally(Gate(fail_on, threshold))
 
     if input_path is None:
         if not (image or premise) and judge.sources:
@@ -115,7 +115,6 @@ def check(
     elif sample:
         from groundnli.workflows.sampling import check_sample
 
-        photos = rows.file(input_path).photo_folder
         results, estimate = check_sample(
             judge, rows.dataset(input_path), destination, sample, threshold, seed
         )
@@ -124,7 +123,6 @@ def check(
     else:
         from groundnli.workflows.cluster import on_ray
 
-        photos = rows.file(input_path).photo_folder
         elsewhere = on_ray(spec, workers) if engine == "ray" else None
         with options.resumable(bool(output)):
             _show(
@@ -137,7 +135,8 @@ def check(
         from groundnli.reports.checking import check_report
 
         name = str(input_path or image or "a premise")
-        check_report(name, tally.summary, tally.worst, photos, judge.signature).save(report)
+        worst = tally.worst_with_photos(rows.file(input_path) if input_path else None)
+        check_report(name, tally.summary, worst, judge.signature).save(report)
         say(f"Wrote {report}.")
     _exit_by(tally)
 

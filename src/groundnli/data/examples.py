@@ -1,6 +1,6 @@
 """Reading examples from a table."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -10,7 +10,7 @@ from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.files import file_hash, text_hash
 from groundnli.core.labels import Gold, parse_gold
-from groundnli.data.rows import as_json_value
+from groundnli.data.rows import as_json_value, table_format
 from groundnli.data.tables import FieldRow, column_key, read_fields
 
 FIELDS = {
@@ -73,6 +73,13 @@ class ExampleFile:
             example = self._example(row, labelled=False)
             premise = example.premise if "premise" in row.columns else example.claim or None
             yield replace(example, claim="", premise=premise, label=None)
+
+    def embedded_photos(self, origins: Container[str | None]) -> dict[str | None, bytes]:
+        """The photos that these rows hold as bytes, which only Parquet can."""
+        rows = self.read() if table_format(self.path) == ".parquet" else ()
+        return {
+            e.origin: e.image for e in rows if e.origin in origins and isinstance(e.image, bytes)
+        }
 
     def _rows(self, required: Iterable[str] = ()) -> Iterator[FieldRow]:
         return read_fields(self.path, FIELDS, required, self.columns, encoding=self.encoding)

@@ -1,16 +1,16 @@
 """The least supported rows of a `check`, as a report."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
+from groundnli.core.examples import Photo
 from groundnli.reports.html import Card, Gallery, Report
 
 
 def check_report(
-    name: str, summary: str, worst: Sequence[Mapping[str, Any]], photos: Path, signature: str
+    name: str, summary: str, worst: Sequence[tuple[Mapping[str, Any], Photo | None]], signature: str
 ) -> Report:
-    def card(record: Mapping[str, Any]) -> Card:
+    def card(record: Mapping[str, Any], photo: Photo | None) -> Card:
         support = record.get("probabilities", {}).get("entailment")
         lines = [
             *((name, record[name]) for name in ("claim", "premise")),
@@ -19,8 +19,7 @@ def check_report(
             ("fails at", ", ".join(record.get("failed_words", ()))),
             ("id", record["id"]),
         ]
-        image = record["image"]
-        return Card([(image, photos / image.replace("\\", "/"))] if image else [], lines)
+        return Card([(record["image"] or "", photo)] if photo else [], lines)
 
-    gallery = Gallery(f"The {len(worst)} least supported", [card(record) for record in worst])
+    gallery = Gallery(f"The {len(worst)} least supported", [card(*row) for row in worst])
     return Report(f"Claims of {name}", summary, [gallery], signature)

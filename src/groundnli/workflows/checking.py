@@ -6,13 +6,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import Path
 from typing import Literal
 
 from groundnli.core.errors import GroundnliError
-from groundnli.core.examples import Example
+from groundnli.core.examples import Example, Photo
 from groundnli.core.files import prepare_output
 from groundnli.core.judges import Judge
 from groundnli.core.labels import LABELS
+from groundnli.data.examples import ExampleFile
 from groundnli.data.writing import check_format, write_records
 from groundnli.workflows.datasets import Dataset
 from groundnli.workflows.jobs import Destination, Engine, Job, in_this_process
@@ -51,7 +53,8 @@ class Tally:
     errors: int = 0
     first_error: str | None = None
     matched: int = 0
-    worst: list[Record] = field(default_factory=list)
+    worst: list[tuple[str | None, Record]] = field(default_factory=list)
+    """Origins and verdicts, the least supported first."""
 
     def count(self, results: Iterable[tuple[str | None, Record]]) -> Iterator[Record]:
         for origin, record in results:
@@ -62,7 +65,7 @@ class Tally:
             else:
                 self.labels[record["label"]] += 1
                 self.matched += self.gate.matches(record)
-                insort(self.worst, record, key=_support)
+                insort(self.worst, (origin, record), key=lambda row: _support(row[1]))
                 del self.worst[_WORST_KEPT:]
             yield record
 
@@ -72,6 +75,15 @@ class Tally:
         counts += [f"{self.errors:,} failed"] if self.errors else []
         rows = self.labels.total() + self.errors
         return f"Checked {rows:,} {'row' if rows == 1 else 'rows'}: {', '.join(counts)}."
+
+    def worst_with_photos(self, file: ExampleFile | None) -> list[tuple[Record, Photo | None]]:
+        folder = file.photo_folder if file else Path()
+        embedded = file.embedded_photos({origin for origin, _ in self.worst}) if file else {}
+
+        def photo(origin: str | None, name: str | None) -> Photo | None:
+            return embedded.get(origin) or (folder / name.replace("\\", "/") if name else None)
+
+        return [(record, photo(origin, record["image"])) for origin, record in self.worst]
 
 
 def _support(record: Record) -> float:
