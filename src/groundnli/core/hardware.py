@@ -1,4 +1,8 @@
-"""Choosing a device, and the precision that is fast on it."""
+"""Choosing a device, and how to compute on it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -36,3 +40,17 @@ def wants_eight_bits(device: torch.device) -> bool:
         and bool(torch.cpu.get_capabilities().get("avx2"))
         and torch.backends.mkldnn.is_available()
     )
+
+
+@contextmanager
+def repeatable_arithmetic(device: torch.device) -> Iterator[None]:
+    """Left to itself, a GPU sums gradients in whichever order its threads finish."""
+    if device.type != "cuda" or torch.are_deterministic_algorithms_enabled():
+        yield
+        return
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    torch.use_deterministic_algorithms(True, warn_only=True)
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(False)

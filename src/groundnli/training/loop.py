@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from groundnli.core.errors import GroundnliError
-from groundnli.core.hardware import choose_precision
+from groundnli.core.hardware import choose_precision, repeatable_arithmetic
 from groundnli.core.progress import track
 from groundnli.reports.plots import learning_curve, save_plot
 from groundnli.training.batching import Collator, length_buckets
@@ -65,9 +65,10 @@ class Trainer:
         )
 
     def fit(self, train: Sequence[Item], dev: Sequence[Item]) -> RunRecord:
-        while not self._is_done():
-            self._train_epoch(train)
-            self._close_epoch(*self._measure(dev))
+        with repeatable_arithmetic(self._collate.device):
+            while not self._is_done():
+                self._train_epoch(train)
+                self._close_epoch(*self._measure(dev))
         self._publish(finished=True)
         if self._accelerator.is_main_process:
             self._folder.checkpoint_file.unlink(missing_ok=True)

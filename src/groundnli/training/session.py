@@ -26,7 +26,9 @@ class Session:
     def __init__(self, out: Path, device: str | None = None) -> None:
         self.folder = RunFolder(out)
         chosen = choose_device(device)
-        self._accelerator = Accelerator(cpu=chosen.type == "cpu", mixed_precision="no")
+        # accelerate keeps this choice for the life of a process, and only torchrun's need it.
+        shun_gpus = chosen.type == "cpu" and torch.distributed.is_torchelastic_launched()
+        self._accelerator = Accelerator(cpu=shun_gpus, mixed_precision="no")
         self.device = self._accelerator.device if self._accelerator.num_processes > 1 else chosen
         self.is_main: bool = self._accelerator.is_main_process
         if not self.is_main:
