@@ -5,36 +5,17 @@ from dataclasses import replace
 import pytest
 import torch
 from helpers import write
-from tiny_task import recipes_of
+from tiny_task import CLASSIFIERS, VARIANTS
 from torch.testing import assert_close
 
 import groundnli
 from groundnli import Example
-from groundnli.training.building import build_collator, untrained_model
-from groundnli.training.items import ItemMaker
 from groundnli.training.recipes import load_recipe, recipe_names
-
-CLASSIFIERS = recipes_of("encoder", "bimpm")
-VARIANTS = [
-    *((name, {}) for name in CLASSIFIERS + recipes_of("generator")),
-    ("mbimpm-all", {"aggregation": "max"}),
-    ("bimpm", {"strategies": "full,attentive"}),
-    ("init", {"pooling": "max", "activation": "sigmoid"}),
-]
-
-
-def untrained(tiny, name, changes):
-    settings = load_recipe(name, tiny.settings(name, **changes)).settings
-    examples = list(groundnli.read_examples(tiny.dev))[::5]
-    items = ItemMaker(settings, "cpu", tiny.folder / "store").items(examples)
-    torch.manual_seed(0)
-    model, vocabulary, sizes = untrained_model(settings, items)
-    return model.eval(), build_collator(settings, vocabulary, sizes, torch.device("cpu")), items
 
 
 @pytest.mark.parametrize(("name", "changes"), VARIANTS)
 def test_padding_and_batch_mates_change_nothing(tiny, name, changes):
-    model, collate, items = untrained(tiny, name, changes)
+    model, collate, items = tiny.untrained(name, **changes)
     assert len({len(item.claim) for item in items}) > 1
     alone = torch.cat([model(collate([item])) for item in items])
     assert_close(model(collate(items)), alone, atol=1e-5, rtol=0)
@@ -42,7 +23,7 @@ def test_padding_and_batch_mates_change_nothing(tiny, name, changes):
 
 @pytest.mark.parametrize(("name", "changes"), VARIANTS)
 def test_every_parameter_gets_a_gradient(tiny, name, changes):
-    model, collate, items = untrained(tiny, name, changes)
+    model, collate, items = tiny.untrained(name, **changes)
     batch = collate(items)
     torch.nn.functional.cross_entropy(model(batch), batch.targets).backward()
     assert [n for n, p in model.named_parameters() if p.grad is None or not p.grad.any()] == []

@@ -9,7 +9,9 @@ from helpers import COLOURS, write
 from PIL import Image
 from safetensors.torch import save_file
 
-from groundnli import LABELS
+from groundnli import LABELS, read_examples
+from groundnli.training.building import build_collator, untrained_model
+from groundnli.training.items import ItemMaker
 from groundnli.training.recipes import load_recipe, recipe_names
 
 PREMISES = ["A thing is here.", "Some thing stands over there today.", "Look!"]
@@ -18,6 +20,15 @@ CLAIMS = ["It is so.", "The thing is as it seems to be.", "Yes"]
 
 def recipes_of(*models):
     return [name for name in recipe_names() if load_recipe(name).settings.model in models]
+
+
+CLASSIFIERS, GENERATORS = recipes_of("encoder", "bimpm"), recipes_of("generator")
+VARIANTS = [
+    *((name, {}) for name in CLASSIFIERS + GENERATORS),
+    ("mbimpm-all", {"aggregation": "max"}),
+    ("bimpm", {"strategies": "full,attentive"}),
+    ("init", {"pooling": "max", "activation": "sigmoid"}),
+]
 
 
 class TinyTask:
@@ -56,6 +67,16 @@ class TinyTask:
     def training(self, recipe, out="run", **changes):
         files = ["--train", self.train, "--dev", self.dev, "--out", out]
         return ["train", recipe, *files, *self.set_flags(recipe, **changes)]
+
+    def untrained(self, recipe, device="cpu", **changes):
+        """A model that is the same every time, its collator, and items of several lengths."""
+        settings = load_recipe(recipe, self.settings(recipe, **changes)).settings
+        examples = list(read_examples(self.dev))[::5]
+        items = ItemMaker(settings, "cpu", self.folder / "store").items(examples)
+        torch.manual_seed(0)
+        model, vocabulary, sizes = untrained_model(settings, items)
+        collate = build_collator(settings, vocabulary, sizes, torch.device(device))
+        return model.to(device).eval(), collate, items
 
     def _save_backbone(self):
         self.backbone.mkdir()
