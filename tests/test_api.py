@@ -126,12 +126,14 @@ def test_explaining_streams_progress_and_frees_its_place(client):
     assert client.get("/v1/health").json()["queued"] == 0
 
 
-def test_the_overlay_falls_on_the_half_that_the_verdict_rests_on():
+@pytest.mark.parametrize("without_red", [0.2, 0.5, 0.7])
+@pytest.mark.parametrize("effect_of_red", [0.15, -0.15])
+def test_the_overlay_falls_on_the_half_that_the_verdict_rests_on(without_red, effect_of_red):
     class SeesRed(Judge):
         def check_many(self, examples):
             for example in examples:
                 colours = {c: n for n, c in open_photo(example.image).getcolors()}
-                sure = 0.4 + colours.get((255, 0, 0), 0) / 5000
+                sure = without_red + effect_of_red * colours.get((255, 0, 0), 0) / 2500
                 yield Verdict.from_probabilities(example, leaning("entailment", sure))
 
     photo = Image.new("RGB", (100, 50), "blue")

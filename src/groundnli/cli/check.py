@@ -158,7 +158,7 @@ def _draw_overlay(judge: Judge, example: Example, path: Path) -> None:
     consume(track(occlusion.steps(), "Hiding regions", occlusion.STEPS))
     with replacing(path) as draft:
         occlusion.overlay().save(draft)
-    say(f"Wrote {path}. Hiding the orange parts weakens the verdict most.")
+    say(f"Wrote {path}. Hiding the orange parts changes the verdict most.")
 
 
 def _exit_by(tally: Tally) -> None:

@@ -1,4 +1,4 @@
-"""Where a judge looked: the regions whose hiding weakens its verdict most."""
+"""Where a judge looked: the regions whose hiding changes its support for a claim most."""
 
 import math
 from collections.abc import Iterator
@@ -12,12 +12,12 @@ from PIL import Image, ImageEnhance, ImageStat
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.judges import Judge
-from groundnli.core.labels import Probabilities
-from groundnli.core.verdicts import likeliest
 from groundnli.vision.photos import open_photo
 
 _GRID, _WINDOW = 5, 2
 """Overlapping windows of 2 x 2 cells are hidden: a single cell seldom hides a whole thing."""
+_RISE_WEIGHT = 0.25
+"""Hiding mere clutter raises a claim's support too, so a rise counts for less than a fall."""
 _LONGEST_SIDE = 1024
 _HIGHLIGHT = (255, 140, 0)
 
@@ -31,10 +31,8 @@ class Occlusion:
         self._judge, self._example = judge, example
         self._photo = open_photo(example.image)
         self._photo.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-        self._losses, self._covers = np.zeros((2, _GRID, _GRID))
-        whole = self._said(self._photo)
-        self._label = likeliest(whole)
-        self._certainty = _log_odds(whole[self._label])
+        self._changes, self._covers = np.zeros((2, _GRID, _GRID))
+        self._full_support = self._support(self._photo)
 
     def steps(self) -> Iterator[int]:
         """Hide each window in turn. Yields how many are done."""
@@ -44,14 +42,15 @@ class Occlusion:
             hidden = self._photo.copy()
             hidden.paste(fill, (xs[column], ys[row], xs[column + _WINDOW], ys[row + _WINDOW]))
             cells = np.s_[row : row + _WINDOW, column : column + _WINDOW]
-            self._losses[cells] += self._certainty - _log_odds(self._said(hidden)[self._label])
+            fall = self._full_support - self._support(hidden)
+            self._changes[cells] += max(fall, -fall * _RISE_WEIGHT)
             self._covers[cells] += 1
             yield done
 
     def heat(self) -> NDArray[np.float64]:
-        """(rows, columns), from 0 to 1. Hiding anything costs a little, so the median is zero."""
-        losses = self._losses / self._covers
-        above: NDArray[np.float64] = (losses - max(0, np.median(losses))).clip(min=0)
+        """(rows, columns), from 0 to 1. Hiding anything has an effect, so the median is zero."""
+        changes = self._changes / self._covers
+        above: NDArray[np.float64] = (changes - np.median(changes)).clip(min=0)
         return above / (above.max() or 1.0)
 
     def overlay(self) -> Image.Image:
@@ -62,15 +61,12 @@ class Occlusion:
             lit, dimmed, cells.resize(self._photo.size, Image.Resampling.BICUBIC)
         )
 
-    def _said(self, photo: Image.Image) -> Probabilities:
+    def _support(self, photo: Image.Image) -> float:
+        """The log-odds of entailment."""
         (verdict,) = self._judge.check_many([replace(self._example, image=photo)])
         said = verdict.evidence.get("image") or verdict.probabilities
         if not said:
             raise GroundnliError(
                 verdict.error or "Explaining takes a judge that gives probabilities."
             )
-        return said
-
-
-def _log_odds(probability: float) -> float:
-    return math.log((probability + 1e-6) / (1 - probability + 1e-6))
+        return math.log((said["entailment"] + 1e-6) / (1 - said["entailment"] + 1e-6))

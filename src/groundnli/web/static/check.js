@@ -104,7 +104,7 @@ function explainer(claim, sources) {
 function overlayWithCaption(jpeg) {
   return [
     element("img", { src: `data:image/jpeg;base64,${jpeg}`, alt: "Where it looked" }),
-    element("p", { className: "hint" }, "Hiding the orange parts weakens the verdict most."),
+    element("p", { className: "hint" }, "Hiding the orange parts changes the verdict most."),
   ];
 }
 
