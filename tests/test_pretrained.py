@@ -55,15 +55,15 @@ def test_a_claim_scores_the_same_alone_in_a_batch_and_on_the_command_line(judge,
 
 
 def test_packed_claims_score_as_in_a_plain_pass_and_the_photo_is_encoded_once(exact, flower):
-    photo = Image.open(flower).resize((512, 512))
+    photo, blank = Image.open(flower).resize((512, 512)), Image.new("RGB", (512, 512), "grey")
     claims = ["A flower.", "Two dogs play in the snow"]
     scorer = VisionModel(SMALL_VISION_MODEL, torch.device("cpu"))
     encodings = []
     scorer._model.vision_model.register_forward_hook(lambda *_: encodings.append(1))
     scorer.yes_margins(photo, ["<image> <end_of_utterance>"])
-    scores = scorer.yes_margins(photo, claims)
-    likelihoods = scorer.word_likelihoods(photo, [claim.split() for claim in claims])
-    assert len(encodings) == 1
+    scores, *likelihoods = scorer.margins_and_likelihoods(photo, claims, [*map(str.split, claims)])
+    assert scorer.yes_margins(photo, claims) == pytest.approx(scores, abs=0.001)
+    assert len(encodings) == len([photo, blank])
 
     folder = hub.model_folder(SMALL_VISION_MODEL)
     processor = AutoProcessor.from_pretrained(folder, do_image_splitting=False)
@@ -71,7 +71,7 @@ def test_packed_claims_score_as_in_a_plain_pass_and_the_photo_is_encoded_once(ex
     yes, no = processor.tokenizer.encode(" Yes No")
 
     @torch.inference_mode()
-    def plain_pass(request, answer=""):
+    def plain_pass(request, answer="", photo=photo):
         content = [{"type": "image"}, {"type": "text", "text": request}]
         prompt = processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True
@@ -85,8 +85,9 @@ def test_packed_claims_score_as_in_a_plain_pass_and_the_photo_is_encoded_once(ex
         logits = plain_pass(QUESTION.format(claim=claim))[-1]
         assert score == pytest.approx(float(logits[yes] - logits[no]), abs=0.001)
     tokens = processor.tokenizer.encode(f" {claims[1]}")
-    logs = plain_pass(CAPTION_REQUEST, f" {claims[1]}")[-len(tokens) - 1 : -1]
-    assert likelihoods[1] == pytest.approx(logs[range(len(tokens)), tokens].tolist(), abs=0.001)
+    for shown, (_, ours) in zip((photo, blank), likelihoods, strict=True):
+        logs = plain_pass(CAPTION_REQUEST, f" {claims[1]}", shown)[-len(tokens) - 1 : -1]
+        assert ours == pytest.approx(logs[range(len(tokens)), tokens].tolist(), abs=0.001)
 
 
 # The longer premise has more tokens than DeBERTa has distances.

@@ -1,4 +1,4 @@
-"""Attention for several questions packed into one sequence, after an opening that they share.
+"""Attention for several questions packed into one sequence, each after an opening of its own.
 
 One masked call over the whole pack would be shorter, but in sixteen bits its rounding depends on
 a question's place in the pack, which moved scores by up to 0.24. Here each question gets the very
@@ -6,6 +6,7 @@ call that it would get alone, while the far costlier linear layers still see the
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -18,7 +19,7 @@ PACKED_ATTENTION = "groundnli_packed"
 
 @dataclass(frozen=True)
 class Pack:
-    opening: Cache
+    openings: list[Cache]
     lengths: list[int]
 
 
@@ -34,26 +35,27 @@ def packed_attention(
     """query, key, value: (1, heads, tokens, width) -> (1, tokens, heads, width), no weights."""
     if pack is None:
         return AttentionInterface()["sdpa"](module, query, key, value, attention_mask, **options)
-    opening: Any = pack.opening.layers[module.layer_idx]
-    start = opening.keys.shape[2]
-    longest = max(pack.lengths)
-    sees = query.new_ones(longest, start + longest, dtype=torch.bool).tril(start)
-    attended = [
-        scaled_dot_product_attention(
-            q,
-            torch.cat([opening.keys, k], dim=2),
-            torch.cat([opening.values, v], dim=2),
-            sees[:length, : start + length],
-            scale=options["scaling"],
-            enable_gqa=True,
+    attended = []
+    pieces = (tensor.split(pack.lengths, dim=2) for tensor in (query, key, value))
+    for opening, q, k, v in zip(pack.openings, *pieces, strict=True):
+        before: Any = opening.layers[module.layer_idx]
+        start, length = before.keys.shape[2], q.shape[2]
+        attended.append(
+            scaled_dot_product_attention(
+                q,
+                torch.cat([before.keys, k], dim=2),
+                torch.cat([before.values, v], dim=2),
+                _sees(start, length, q.device),
+                scale=options["scaling"],
+                enable_gqa=True,
+            )
         )
-        for length, q, k, v in zip(
-            pack.lengths,
-            *(tensor.split(pack.lengths, dim=2) for tensor in (query, key, value)),
-            strict=True,
-        )
-    ]
     return torch.cat(attended, dim=2).transpose(1, 2), None
+
+
+@lru_cache
+def _sees(start: int, length: int, device: torch.device) -> Tensor:
+    return torch.ones(length, start + length, dtype=torch.bool, device=device).tril(start)
 
 
 AttentionInterface.register(PACKED_ATTENTION, packed_attention)

@@ -20,8 +20,8 @@ def read_closely(model: "VisionModel", photo: Photo, claims: Sequence[str]) -> l
     """The model ignores polarity, so a negated claim is read in its positive form."""
     captions = [wording.words_of(wording.positive_form(claim) or claim) for claim in claims]
     questions = list({text: 0 for words in captions for text in _questions(words)})
-    margins = dict(zip(questions, model.yes_margins(photo, questions), strict=True))
-    seeing, blind = (model.word_likelihoods(shown, captions) for shown in (photo, None))
+    answers, seeing, blind = model.margins_and_likelihoods(photo, questions, captions)
+    margins = dict(zip(questions, answers, strict=True))
     return [_reading(*row, margins) for row in zip(claims, captions, seeing, blind, strict=True)]
 
 

@@ -4,10 +4,11 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from copy import deepcopy
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import torch
-from more_itertools import constrained_batches, split_into
+from more_itertools import constrained_batches, flatten, split_into
 from PIL import Image
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
@@ -30,6 +31,9 @@ _SENSITIVE_LAYERS = 4
 
 Opening = Any
 """The model's cache after a photo and the start of a prompt."""
+Continuation = tuple[Opening, list[int]]
+Likelihoods = list[list[float]]
+"""The log-probability of each word of each caption."""
 
 
 class VisionModel:
@@ -79,25 +83,28 @@ class VisionModel:
     @torch.inference_mode()
     def answer_states(self, photo: Photo, claims: Sequence[str], depth: float = 1) -> list[Tensor]:
         """The hidden state just before each answer, taken at `depth` (0 to 1) of the layers."""
-        questions = [self._tokens(f' "{claim}"?') + self._after_claim for claim in claims]
-        return [row[-1].float() for row in self._read(self._asking(photo), questions, depth)]
+        return [row[-1].float() for row in self._read(self._questions(photo, claims), depth)]
 
     @torch.inference_mode()
-    def word_likelihoods(
-        self, photo: Photo | None, captions: Sequence[Sequence[str]]
-    ) -> list[list[float]]:
-        """The log-probability of each word as part of a caption. None stands for a blank photo."""
-        opening = self._blank if photo is None else self._captioning(photo)
+    def margins_and_likelihoods(
+        self, photo: Photo, claims: Sequence[str], captions: Sequence[Sequence[str]]
+    ) -> tuple[list[float], Likelihoods, Likelihoods]:
+        """The claims' `yes_margins`, and the captions' likelihoods with the photo and a blank one.
+
+        They share a pass, since a short pass spends most of its time fetching the weights.
+        """
         pieces = [[self._tokens(f" {word}") for word in words] for words in captions]
-        tokens = [[token for word in words for token in word] for words in pieces]
-        states = self._read(opening, [[self._before_caption, *own[:-1]] for own in tokens])
-        likelihoods = []
-        for words, own, own_states in zip(pieces, tokens, states, strict=True):
-            totals = self._output(own_states).float().logsumexp(-1)
-            chosen = (own_states.float() * self._output.weight[own].float()).sum(-1)
-            by_word = split_into((chosen - totals).tolist(), [len(word) for word in words])
-            likelihoods.append([sum(word) for word in by_word])
-        return likelihoods
+        tokens = [[self._before_caption, *flatten(words)][:-1] for words in pieces]
+        texts = [
+            *self._questions(photo, claims),
+            *product((self._captioning(photo), self._blank), tokens),
+        ]
+        answers, seeing, blind = split_into(self._read(texts), [len(claims), len(captions), None])
+        return (
+            [float(states[-1].float() @ self._yes_less_no) for states in answers],
+            list(map(self._word_likelihoods, pieces, seeing)),
+            list(map(self._word_likelihoods, pieces, blind)),
+        )
 
     @torch.inference_mode()
     def captions(self, photo: Photo, count: int = 1, seed: int = 0) -> list[str]:
@@ -145,6 +152,15 @@ class VisionModel:
             self._openings[key] = deepcopy(together)
             self._openings[key].batch_select_indices(torch.tensor([place], device=self._device))
 
+    def _questions(self, photo: Photo, claims: Sequence[str]) -> list[Continuation]:
+        opening = self._asking(photo)
+        return [(opening, self._tokens(f' "{claim}"?') + self._after_claim) for claim in claims]
+
+    def _word_likelihoods(self, words: list[list[int]], states: Tensor) -> list[float]:
+        totals = self._output(states).float().logsumexp(-1)
+        chosen = (states.float() * self._output.weight[list(flatten(words))].float()).sum(-1)
+        return [sum(word) for word in split_into((chosen - totals).tolist(), map(len, words))]
+
     def _asking(self, photo: Photo) -> Opening:
         self.encode([photo])
         return self._recall(("asking", photo_digest(photo)))
@@ -169,17 +185,20 @@ class VisionModel:
             self._openings.popitem(last=False)
         return self._openings[key]
 
-    def _read(self, opening: Opening, texts: Sequence[list[int]], depth: float = 1) -> list[Tensor]:
-        """Each text's hidden states. They run packed, and each sees only the opening and itself."""
+    def _read(self, texts: Sequence[Continuation], depth: float = 1) -> list[Tensor]:
+        """Each text's hidden states. They run packed, and each sees only its opening and itself."""
         states: list[Tensor] = []
-        for pack in constrained_batches(texts, _PACKED_TOKENS, strict=False):
-            lengths = [len(text) for text in pack]
-            ids = torch.tensor([token for text in pack for token in text])
-            positions = opening.get_seq_length() + torch.cat([torch.arange(n) for n in lengths])
+        packs = constrained_batches(
+            texts, _PACKED_TOKENS, get_len=lambda text: len(text[1]), strict=False
+        )
+        for pack in packs:
+            lengths = [len(own) for _, own in pack]
+            ids = torch.tensor([token for _, own in pack for token in own])
+            positions = torch.cat([o.get_seq_length() + torch.arange(len(own)) for o, own in pack])
             layers = self._model.text_model(
                 input_ids=ids[None].to(self._device),
                 position_ids=positions[None].to(self._device),
-                pack=Pack(opening, lengths),
+                pack=Pack([opening for opening, _ in pack], lengths),
                 use_cache=False,
                 output_hidden_states=True,
             ).hidden_states
