@@ -1,5 +1,6 @@
 import io
 import json
+import socket
 import threading
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,7 @@ from groundnli import Example, Judge, Verdict, open_photo
 from groundnli.core.screening import ScreenedJudge
 from groundnli.core.verifying import VerifiedGenerator
 from groundnli.web.api import api_app
+from groundnli.web.server import Listener
 from groundnli.web.site import Access
 from groundnli.workflows.explaining import Occlusion
 
@@ -141,6 +143,15 @@ def test_the_overlay_falls_on_the_half_that_the_verdict_rests_on(without_red, ef
     occlusion = Occlusion(SeesRed(), Example("Red.", image=photo))
     list(occlusion.steps())
     assert occlusion.heat()[:, 3:].sum() > 0.9 * occlusion.heat().sum() > 0
+
+
+def test_answers_are_sent_without_waiting_for_an_acknowledgement():
+    with (
+        Listener("127.0.0.1", 0)._socket as listening,
+        socket.create_connection(listening.getsockname()),
+        listening.accept()[0] as connection,
+    ):
+        assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 spec = schemathesis.openapi.from_asgi("/openapi.json", app_of(WordJudge(), Access("0.0.0.0")))

@@ -16,6 +16,8 @@ class Listener:
         except OSError as error:
             reason = str(error.strerror).partition(" (")[0]
             raise GroundnliError(f"Cannot listen on {host}, port {port}: {reason}.") from None
+        # asyncio does not set this on a socket made here, and each answer would wait 40 ms.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         name = f"[{host}]" if ":" in host else host
         self.address = f"http://{name}:{self._socket.getsockname()[1]}"
 
