@@ -11,7 +11,7 @@ test: .venv/.installed-dev browser
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # The pages are tested in Chromium. Where it cannot be installed, those tests say that they skip.
 browser:
