@@ -26,6 +26,7 @@ def test_a_run_is_one_folder_that_a_new_process_loads(cli, tiny):
         *("run.json", "vocabulary.json", "model.safetensors"),
         *("metrics.jsonl", "learning-curve.png"),
     }
+    assert len({path.stat().st_mode for path in Path("run").glob("[!.]*")}) == 1
     assert json.loads(Path("run/run.json").read_text())["format"] == 1
     Path("run").rename("moved")
     check = ["check", "--judge", "moved", "--json", "--premise", "Look!", "New words."]

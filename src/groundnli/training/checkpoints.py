@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
@@ -30,7 +30,8 @@ def snapshot(model: nn.Module) -> Weights:
 
 def save_weights(path: Path, weights: Weights, metadata: dict[str, str] | None = None) -> None:
     with replacing(path) as draft:
-        save_file(weights, draft, metadata)
+        # save_file would make a file that only its owner can read.
+        draft.write_bytes(save(weights, metadata))
 
 
 def save_checkpoint(
