@@ -42,6 +42,13 @@ def wants_eight_bits(device: torch.device) -> bool:
     )
 
 
+def keep_few_kernels() -> None:
+    """On a processor, torch keeps the kernels of over a thousand batch shapes, which a long
+    training grows to gigabytes. It reads these limits once, at its first such computation."""
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "32")
+
+
 @contextmanager
 def repeatable_arithmetic(device: torch.device) -> Iterator[None]:
     """Left to itself, a GPU sums gradients in whichever order its threads finish."""

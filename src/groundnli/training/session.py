@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.files import prepare_output
-from groundnli.core.hardware import choose_device
+from groundnli.core.hardware import choose_device, keep_few_kernels
 from groundnli.training.building import build_collator, untrained_model
 from groundnli.training.items import Item
 from groundnli.training.loop import Trainer
@@ -24,6 +24,7 @@ class Session:
     """One process's part in a training. Under torchrun, the first process owns the folder."""
 
     def __init__(self, out: Path, device: str | None = None) -> None:
+        keep_few_kernels()
         self.folder = RunFolder(out)
         chosen = choose_device(device)
         # accelerate keeps this choice for the life of a process, and only torchrun's need it.
