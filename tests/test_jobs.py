@@ -11,6 +11,7 @@ import pytest
 from helpers import COLOURS, WordJudge, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from loopback_only import run_isolated
 
 from groundnli.core.screening import ScreenedJudge
 from groundnli.data.examples import ExampleFile
@@ -60,11 +61,13 @@ def test_a_sample_is_seeded_and_estimates_the_whole(cli, word_judge, rows):
     assert cli(*command).out == outcome.out != cli(*command, "--seed", 1).out
 
 
-def test_ray_gives_the_same_verdicts_though_a_worker_is_killed(cli, rows):
+def test_ray_stays_on_loopback_and_gives_the_same_verdicts_though_a_worker_is_killed(rows):
     command = [*CHECK, "--judge", "helpers:DiesOnce", "--output", "ray.jsonl"]
-    subprocess.run([*command, "--engine", "ray", "--workers", "2"], check=True, timeout=600)
+    attempts, complaints = run_isolated([*command, "--engine", "ray", "--workers", "2"])
+    # With no outward interface, Ray's search for its own address fails before it is counted.
+    assert (attempts, "external connectivity" in complaints) == (0, False)
     assert Path("died").exists()
-    cli(*CHECK[3:], "--judge", "helpers:WordJudge", "--output", "local.jsonl")
+    subprocess.run([*CHECK, "--judge", "helpers:WordJudge", "--output", "local.jsonl"], check=True)
     assert Path("ray.jsonl").read_text() == Path("local.jsonl").read_text()
 
 

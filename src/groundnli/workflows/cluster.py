@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from more_itertools import constrained_batches, split_when
 
@@ -25,6 +26,10 @@ Rows = list[tuple[int, Example]]
 
 def on_ray(spec: JudgeSpec, workers: int | None) -> Engine:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    if not os.environ.get("RAY_ADDRESS"):
+        # Read at import, on Linux too. Without it, Ray swaps loopback for the machine's outward
+        # address, which it finds by opening a socket towards a public name server.
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     with needing_extra("ray", "--engine ray"):
         import ray.data
 
@@ -46,7 +51,10 @@ def _connect(ray: Any) -> None:
     if os.environ.get("RAY_ADDRESS"):
         ray.init(**quiet)
     else:
-        ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1", **quiet)
+        # With no dashboard, this server's only work is usage statistics. Even when those are off
+        # it asks the clouds' metadata addresses where it runs, and no setting stops it.
+        with patch.object(ray._private.node.Node, "start_api_server"):
+            ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1", **quiet)
     ray.data.DataContext.get_current().enable_progress_bars = False
     logging.getLogger("ray.data").setLevel(logging.ERROR)
 
