@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test browser
+.PHONY: demo test quick browser
 
 demo: .venv/.installed
 	$(BIN)/python examples/demo.py
@@ -12,6 +12,9 @@ test: .venv/.installed-dev browser
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+quick: .venv/.installed-dev
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 -m "not (slow or model or browser)"
 
 # The pages are tested in Chromium. Where it cannot be installed, those tests say that they skip.
 browser:

@@ -11,18 +11,18 @@ from statistics import fmean
 from more_itertools import unique_everseen
 
 import groundnli
-from groundnli.core.overlap import is_copy
-from groundnli.pretrained.scoring import Scoring
+from groundnli.claims.overlap import is_copy
+from groundnli.judging.models import Models
 
 OUTSIDER = "facebook/bart-large-mnli"
 LABELS = ("entailment", "contradiction")
 
 
 def from_premises(generator, premises):
-    outsider = Scoring(text_model=OUTSIDER).text_scorer
+    outsider = Models({"premise": OUTSIDER}).text()
     for label in LABELS:
         pairs = [(p, s.text) for p in premises for s in generator.generate(premise=p, label=label)]
-        agreed = [max(scores, key=scores.get).endswith(label) for scores in outsider.score(pairs)]
+        agreed = [max(logs, key=logs.get) == label for logs in outsider.infer(pairs)]
         copies = sum(is_copy(text, premise) for premise, text in pairs)
         print(
             f"{label}: {len(pairs)} of {len(premises)}, {copies} copies, {fmean(agreed):.0%} agreed"

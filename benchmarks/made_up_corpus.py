@@ -11,9 +11,9 @@ from more_itertools import chunked
 from PIL import Image
 
 from groundnli import LABELS
-from groundnli.vision.features import DEFAULT_BACKBONE
-from groundnli.vision.photos import photo_digest
-from groundnli.vision.store import FeatureStore, as_features
+from groundnli.features.extractors import DEFAULT_BACKBONE
+from groundnli.features.store import FeatureStore, as_features
+from groundnli.formats.photos import photo_digest
 
 WORDS = 35_000
 PREMISE_WORDS, CLAIM_WORDS = 14, 8

@@ -15,8 +15,8 @@ from PIL import Image, ImageOps
 
 import groundnli
 from groundnli import Example
-from groundnli.vision.photos import open_photo
-from groundnli.workflows.explaining import Occlusion
+from groundnli.curation.explaining import Occlusion
+from groundnli.formats.photos import open_photo
 
 WIDTH, HEIGHT = 640, 427
 SAMPLES = [

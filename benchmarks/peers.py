@@ -6,8 +6,8 @@ from PIL import Image
 from transformers import AutoModel, AutoModelForImageTextToText, AutoProcessor
 
 from groundnli import LABELS, Judge, Verdict
-from groundnli.pretrained.scores import DEFAULT_TEXT_MODEL, DEFAULT_VISION_MODEL
-from groundnli.pretrained.vision_model import QUESTION
+from groundnli.backends.smolvlm.backend import QUESTION
+from groundnli.judging.models import DEFAULT_TEXT_MODEL, DEFAULT_VISION_MODEL
 
 SIGLIP = "google/siglip2-base-patch16-224"
 

@@ -17,12 +17,12 @@ from more_itertools import map_reduce
 
 import groundnli
 from groundnli.core.screening import Demands
-from groundnli.data.captions import read_captions, with_other_captions
-from groundnli.data.examples import ExampleFile
 from groundnli.evaluation.foils import true_claims_on_wrong_photos
-from groundnli.evaluation.judging import judge_all
-from groundnli.evaluation.metrics import measure
-from groundnli.workflows.datasets import Dataset
+from groundnli.evaluation.statistics.metrics import measure
+from groundnli.formats.captions import read_captions, with_other_captions
+from groundnli.formats.examples import ExampleFile
+from groundnli.jobs.datasets import Dataset
+from groundnli.jobs.judging import judge_all
 
 SNLI_PAIRS = 450
 WRONG_SHARE = 0.05

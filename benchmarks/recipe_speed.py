@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 
 from made_up_corpus import write_corpus, write_features
 
-from groundnli.data.examples import ExampleFile
-from groundnli.training.recipes import load_recipe, recipe_names
-from groundnli.training.settings import WordSettings
-from groundnli.workflows.datasets import Dataset
-from groundnli.workflows.training import Training
+from groundnli.formats.examples import ExampleFile
+from groundnli.jobs.datasets import Dataset
+from groundnli.research.recipes.loading import load_recipe, recipe_names
+from groundnli.research.recipes.settings import WordSettings
+from groundnli.research.training.trainings import Training
 
 
 def main():

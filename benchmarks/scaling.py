@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from groundnli import LABELS, Judge, Verdict
-from groundnli.workflows.reviewing import Review
+from groundnli.curation.reviewing import Review
 
 
 class Instant(Judge):

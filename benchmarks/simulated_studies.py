@@ -7,9 +7,9 @@ import argparse
 import math
 import random
 
-from groundnli.study.design import latin_square
-from groundnli.study.mixed_models import contrast
-from groundnli.study.responses import SCALE, Response
+from groundnli.research.studies.design import latin_square
+from groundnli.research.studies.mixed_models import contrast
+from groundnli.research.studies.responses import SCALE, Response
 
 
 def simulated_answers(effects, seed, slope_sd=0.4, people=20, items=90):

@@ -14,15 +14,15 @@ from accelerate import Accelerator
 from torch.nn.functional import cosine_similarity
 
 from groundnli.core.screening import Demands
-from groundnli.data.examples import ExampleFile
-from groundnli.models import matching
-from groundnli.training.batching import length_buckets
-from groundnli.training.building import build_collator, untrained_model
-from groundnli.training.items import ItemMaker
-from groundnli.training.loop import Trainer
-from groundnli.training.recipes import load_recipe
-from groundnli.training.runs import Plan, RunFolder, RunRecord
-from groundnli.workflows.datasets import Dataset
+from groundnli.formats.examples import ExampleFile
+from groundnli.jobs.datasets import Dataset
+from groundnli.research.models import matching
+from groundnli.research.recipes.loading import load_recipe
+from groundnli.research.runs.batching import length_buckets
+from groundnli.research.runs.building import build_collator, untrained_model
+from groundnli.research.runs.folder import Plan, RunFolder, RunRecord
+from groundnli.research.runs.items import ItemMaker
+from groundnli.research.training.loop import Trainer
 
 
 def broadcast_cosine(a, b, w, u):

@@ -1,10 +1,12 @@
 import json
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from fake_backends import FakeText, FakeVision
 from helpers import WordJudge
 from hypothesis import settings
 from PIL import Image
@@ -12,12 +14,19 @@ from playwright.sync_api import sync_playwright
 from tiny_task import TinyTask
 
 from groundnli.cli.main import run
-from groundnli.workflows.loading import JudgeSpec
+from groundnli.judging.models import Models
+from groundnli.loading import JudgeSpec
+from groundnli.runtime.hub import PINNED
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+
+def pytest_itemcollected(item):
+    if "browser" in item.fixturenames:
+        item.add_marker("browser")
 
 
 @dataclass
@@ -60,6 +69,17 @@ def word_judge(monkeypatch):
     judge = WordJudge()
     monkeypatch.setattr(JudgeSpec, "_unscreened", lambda spec: judge)
     return judge
+
+
+@pytest.fixture
+def backends(monkeypatch):
+    """Puts fakes behind the default judge, in the place of its pinned models."""
+    fakes = SimpleNamespace(vision=FakeVision(), text=FakeText())
+    for fake in vars(fakes).values():
+        fake.identity = replace(fake.identity, revision=PINNED[fake.identity.model])
+    monkeypatch.setattr(Models, "vision", property(lambda _: fakes.vision))
+    monkeypatch.setattr(Models, "text", lambda *_: fakes.text)
+    return fakes
 
 
 @pytest.fixture

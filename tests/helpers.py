@@ -4,7 +4,7 @@ from pathlib import Path
 
 from groundnli import LABELS, Generator, Judge, Sentence, Verdict
 from groundnli.core.errors import PhotoError
-from groundnli.vision.photos import open_photo
+from groundnli.formats.photos import open_photo
 
 COLOURS = ("red", "green", "blue")
 

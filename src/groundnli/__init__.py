@@ -11,9 +11,9 @@ from groundnli.core.generators import Generator, Sentence
 from groundnli.core.judges import Judge
 from groundnli.core.labels import LABELS
 from groundnli.core.verdicts import Verdict
-from groundnli.data.examples import read_examples
-from groundnli.vision.photos import open_photo
-from groundnli.workflows.loading import load_generator, load_judge
+from groundnli.formats.examples import read_examples
+from groundnli.formats.photos import open_photo
+from groundnli.loading import load_generator, load_judge
 
 __version__ = "0.1.0"
 

@@ -1,1 +1,1 @@
-"""The command line: one thin file a command. Heavy imports wait until a command runs."""
+"""The command line: its commands, and the options and printing that they share."""

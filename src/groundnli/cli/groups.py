@@ -9,9 +9,9 @@ from typing import Any
 
 from groundnli.cli import options
 from groundnli.cli.options import UsageError
-from groundnli.data.examples import FIELDS, ExampleFile
-from groundnli.workflows.datasets import Dataset
-from groundnli.workflows.loading import DEFAULT_JUDGE, JudgeSpec
+from groundnli.formats.examples import FIELDS, ExampleFile
+from groundnli.jobs.datasets import Dataset
+from groundnli.loading import DEFAULT_JUDGE, JudgeSpec
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,11 @@ class Judging:
     vision_model: options.VisionModel = None
     text_model: options.TextModel = None
     device: options.Device = None
+    precision: options.Precision = "auto"
 
     def spec(self) -> JudgeSpec:
-        models = self.vision_model, self.text_model
-        return JudgeSpec(
-            self.judge_name, self.use, self.calibration, *models, self.device, self.preset
-        )
+        settings = dict(vars(self))
+        return JudgeSpec(settings.pop("judge_name"), **settings)
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

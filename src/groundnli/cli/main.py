@@ -9,20 +9,21 @@ from typing import Annotated
 from typer import Exit, Option, Typer, TyperException
 
 from groundnli import __version__
-from groundnli.cli import data, study
-from groundnli.cli.audit import audit
-from groundnli.cli.calibrate import calibrate
-from groundnli.cli.check import check
-from groundnli.cli.compare import compare
-from groundnli.cli.crossval import crossval
-from groundnli.cli.evaluate import evaluate
-from groundnli.cli.generate import generate
-from groundnli.cli.reproduce import reproduce
-from groundnli.cli.review import review
-from groundnli.cli.serve import serve
+from groundnli.cli.commands import data, study
+from groundnli.cli.commands.audit import audit
+from groundnli.cli.commands.calibrate import calibrate
+from groundnli.cli.commands.check import check
+from groundnli.cli.commands.compare import compare
+from groundnli.cli.commands.crossval import crossval
+from groundnli.cli.commands.evaluate import evaluate
+from groundnli.cli.commands.generate import generate
+from groundnli.cli.commands.reproduce import reproduce
+from groundnli.cli.commands.review import review
+from groundnli.cli.commands.serve import serve
+from groundnli.cli.commands.train import train
 from groundnli.cli.terminal import LineHandler, say
-from groundnli.cli.train import train
-from groundnli.core.errors import GroundnliError
+from groundnli.core.errors import GroundnliError, explaining_full_gpu
+from groundnli.core.spelling import as_flags
 
 app = Typer(
     pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
@@ -67,7 +68,8 @@ def run(arguments: Sequence[str]) -> int:
     log.addHandler(handler)
     log.propagate = False
     try:
-        status = app(arguments or ["--help"], "groundnli", standalone_mode=False)
+        with as_flags(), explaining_full_gpu():
+            status = app(arguments or ["--help"], "groundnli", standalone_mode=False)
         sys.stdout.flush()
         return int(status or 0)
     except BrokenPipeError:

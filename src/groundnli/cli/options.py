@@ -7,13 +7,15 @@ from typing import Annotated, Literal
 
 from typer import Option, TyperException
 
+from groundnli.backends.protocols import Precision as Precisions
 from groundnli.cli.terminal import say
 from groundnli.core.examples import Use as Sources
 from groundnli.core.judges import Judge
-from groundnli.data.examples import FIELDS
-from groundnli.pretrained.scores import Preset as Presets
-from groundnli.workflows.jobs import Destination
-from groundnli.workflows.loading import JudgeSpec
+from groundnli.formats.examples import FIELDS
+from groundnli.jobs.passes import Passes, resumable_passes
+from groundnli.jobs.runner import Destination
+from groundnli.judging.signals import Preset as Presets
+from groundnli.loading import JudgeSpec
 
 _ROWS, _JUDGE, _GENERATOR = "Rows", "Judge", "Generator"
 
@@ -124,6 +126,14 @@ Device = Annotated[
         rich_help_panel=_JUDGE,
     ),
 ]
+Precision = Annotated[
+    Precisions,
+    Option(
+        "--precision",
+        help="float32 turns off sixteen- and eight-bit arithmetic.",
+        rich_help_panel=_JUDGE,
+    ),
+]
 GeneratorName = Annotated[
     str | None,
     Option(
@@ -149,6 +159,9 @@ OutputFile = Annotated[
 ]
 Resume = Annotated[
     bool, Option("--resume", help="Go on with --output, and try its error rows again.")
+]
+ResumePasses = Annotated[
+    bool, Option("--resume", help="Go on from where the same command was interrupted.")
 ]
 TrainFile = Annotated[Path, Option("--train", metavar="FILE", help="The pairs to train on.")]
 Settings = Annotated[
@@ -215,3 +228,9 @@ def resumable(can_resume: bool = True) -> Iterator[None]:
     except KeyboardInterrupt:
         say("Interrupted. Add --resume to go on from here." if can_resume else "Interrupted.")
         raise
+
+
+@contextmanager
+def passes(resume: bool) -> Iterator[Passes]:
+    with resumable(), resumable_passes(resume) as kept:
+        yield kept

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from groundnli.cli.options import UsageError
 from groundnli.cli.terminal import print_json, print_line, print_table, say
-from groundnli.core.files import prepare_output
 from groundnli.reports.tables import Table, as_markdown
+from groundnli.runtime.files import prepare_output
 
 if TYPE_CHECKING:
     from groundnli.reports.html import Report

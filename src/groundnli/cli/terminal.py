@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from groundnli.core.progress import stderr
+from groundnli.runtime.progress import stderr
 
 stdout = Console(highlight=False, markup=False, emoji=False)
 

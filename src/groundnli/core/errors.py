@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from groundnli.core.spelling import option
+
 
 class GroundnliError(Exception):
     """Bad input, as opposed to a bug. The command line prints it with no traceback."""
@@ -22,6 +24,19 @@ def first_line(error: BaseException) -> str:
         message = problem["msg"].removeprefix("Value error, ")
         return f"{where}: {message}" if where else message
     return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+@contextmanager
+def explaining_full_gpu() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        # By its words, since Apple's GPUs raise no class of their own.
+        if "out of memory" not in str(error):
+            raise
+        raise GroundnliError(
+            f"The GPU ran out of memory. Free some, or use {option('device', 'cpu')}."
+        ) from None
 
 
 @contextmanager

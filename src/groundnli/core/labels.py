@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from groundnli.core.errors import GroundnliError
+from groundnli.core.spelling import option
 
 Label = Literal["entailment", "neutral", "contradiction"]
 Probabilities = dict[Label, float]
@@ -34,7 +35,8 @@ def parse_gold(text: str, numbered: Sequence[str] = ()) -> Gold | None:
     elif text.isdecimal():
         raise GroundnliError(
             f'label "{text}" is a number, and data sets differ in what those mean. Name them from '
-            "0 up, as in --labels entailment,neutral,contradiction or --labels false,true."
+            f"0 up, as in {option('labels', list(LABELS))} "
+            f"or {option('labels', ['false', 'true'])}."
         )
     try:
         return _SPELLINGS[text.strip().lower()]

@@ -6,11 +6,12 @@ from functools import cached_property
 
 from more_itertools import chunked
 
-from groundnli.core.errors import GroundnliError
+from groundnli.core.errors import GroundnliError, explaining_full_gpu
 from groundnli.core.examples import BOTH, SOURCE_NAMES, Example, Source, Use, sources_of
 from groundnli.core.judges import WINDOW, Judge
 from groundnli.core.labels import LABELS
 from groundnli.core.limits import MAX_TEXT_CHARACTERS
+from groundnli.core.spelling import option
 from groundnli.core.verdicts import Verdict
 
 
@@ -33,7 +34,8 @@ class Demands:
         withheld = (self.needs if self.sources & allowed else self.sources) - allowed
         if withheld:
             raise GroundnliError(
-                f"{name} needs a {SOURCE_NAMES[min(withheld)]}, which --use {use} withholds."
+                f"{name} needs a {SOURCE_NAMES[min(withheld)]}, "
+                f"which {option('use', use)} withholds."
             )
         # Asking for a source by name means that the other may not stand in for it.
         return Demands(self.sources & allowed, self.sources & allowed)
@@ -94,12 +96,16 @@ class ScreenedJudge(Judge):
         for window in chunked(examples, WINDOW):
             errors = [demands.fault(example) or demands.lack(example) for example in window]
             shown = [demands.shown(e) for e, error in zip(window, errors, strict=True) if not error]
-            verdicts = iter(self.judge.check_many(shown) if shown else ())
+            verdicts = self._verdicts(shown)
             for example, error in zip(window, errors, strict=True):
                 if error:
                     yield Verdict(example, error=error)
                 else:
                     yield replace(self._sound(next(verdicts, None)), example=example)
+
+    def _verdicts(self, examples: list[Example]) -> Iterator[Verdict]:
+        with explaining_full_gpu():
+            yield from self.judge.check_many(examples)
 
     def _sound(self, verdict: object) -> Verdict:
         if not isinstance(verdict, Verdict):

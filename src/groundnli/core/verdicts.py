@@ -41,6 +41,34 @@ class Verdict:
     ) -> Self:
         return cls(example, likeliest(probabilities), probabilities, evidence=evidence or {})
 
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any], origin: str | None = None) -> Self:
+        """What `to_dict` wrote. The example has its photo's name, and not the photo."""
+        example = Example(
+            record["claim"],
+            premise=record.get("premise"),
+            image_name=record.get("image"),
+            id=record.get("id"),
+            extra=record.get("extra", {}),
+            origin=origin,
+        )
+        return cls(
+            example,
+            record.get("label"),
+            record.get("probabilities"),
+            evidence=record.get("evidence", {}),
+            failed_words=tuple(record.get("failed_words", ())),
+            sentences=tuple(map(cls.from_dict, record.get("sentences", ()))),
+            error=record.get("error"),
+        )
+
+    @property
+    def support(self) -> float:
+        """The probability of entailment or, where a judge gives only labels, 1, 0.5 or 0."""
+        if self.probabilities:
+            return float(self.probabilities["entailment"])
+        return 1 - LABELS.index(self.label) / 2 if self.label else 0
+
     def to_dict(self) -> dict[str, Any]:
         """The object that `groundnli check --json` prints."""
         example = self.example

@@ -1,1 +1,1 @@
-"""Metrics. Judges are known here only by their protocol."""
+"""Scoring, auditing and comparing systems. Judges are known here only by their protocol."""

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
-from groundnli.data.rows import read_lines
+from groundnli.formats.rows import read_lines
 
 WRONG_PHOTOS = ("least_similar", "random", "most_similar")
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import nltk
 from textblob.en.taggers import PatternTagger
 
-from groundnli.core.files import cache_folder
+from groundnli.runtime.files import cache_folder
 
 log = logging.getLogger(__name__)
 

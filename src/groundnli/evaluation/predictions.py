@@ -12,9 +12,9 @@ from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.labels import LABELS, Label, Probabilities, parse_gold
 from groundnli.core.verdicts import Verdict
-from groundnli.data.examples import FIELDS
-from groundnli.data.rows import read_lines, table_format
-from groundnli.data.tables import FieldRow, read_fields
+from groundnli.formats.examples import FIELDS
+from groundnli.formats.rows import read_lines, table_format
+from groundnli.formats.tables import FieldRow, read_fields
 
 Answer = TypeVar("Answer")
 

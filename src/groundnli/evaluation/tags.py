@@ -7,8 +7,8 @@ from pathlib import Path
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
-from groundnli.data.examples import FIELDS
-from groundnli.data.tables import read_fields
+from groundnli.formats.examples import FIELDS
+from groundnli.formats.tables import read_fields
 
 AUTOMATIC = "auto"
 
@@ -38,5 +38,5 @@ def _from_file(path: Path, examples: Sequence[Example]) -> list[set[str]]:
         names = cell if isinstance(cell, list) else re.split("[,;|]", row.text("tags") or "")
         by_id[row.text("id") or ""].update(filter(None, (str(name).strip() for name in names)))
     if not any(example.id in by_id for example in examples):
-        raise GroundnliError(f"--tags {path}: none of its ids is in the data.")
+        raise GroundnliError(f"{path}: none of its ids is in the data.")
     return [by_id[example.id] for example in examples]

@@ -1,1 +1,1 @@
-"""Plots, tables and HTML, made from plain results."""
+"""The kit for tables, plots and HTML."""

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 
 from groundnli.core.errors import PhotoError
 from groundnli.core.examples import Example, Photo
-from groundnli.core.files import write_text
 from groundnli.core.labels import gold_name
 from groundnli.core.verdicts import Verdict
+from groundnli.formats.photos import as_jpeg
 from groundnli.reports.tables import Table
-from groundnli.vision.photos import as_jpeg
+from groundnli.runtime.files import write_text
 
 EXAMPLES_SHOWN = 12
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import HTMLResponse, StreamingResponse
+from fastapi.responses import HTMLResponse, JSONResponse, StreamingResponse
 from jinja2 import Environment, PackageLoader
 
 from groundnli.core import limits
@@ -16,18 +16,20 @@ from groundnli.core.errors import GroundnliError
 from groundnli.core.generators import Generator
 from groundnli.core.judges import Judge
 from groundnli.core.screening import Demands
-from groundnli.core.sentences import SentenceJudge, split_sentences
-from groundnli.vision.photos import as_jpeg
+from groundnli.curation.explaining import Occlusion
+from groundnli.formats.photos import as_jpeg
+from groundnli.judging.sentences import SentenceJudge, split_sentences
+from groundnli.web import responses
 from groundnli.web.queueing import ModelQueue
 from groundnli.web.requests import (
     CheckRequest,
     ExplainRequest,
     GenerateRequest,
+    Sources,
     documented,
     read_request,
 )
 from groundnli.web.site import Access, new_site
-from groundnli.workflows.explaining import Occlusion
 
 _DESCRIPTION = (
     "Does this claim follow from this photo, this sentence, or both? Limits: "
@@ -35,26 +37,42 @@ _DESCRIPTION = (
     f"{limits.MAX_CLAIMS_A_REQUEST} claims or sentences, {limits.MAX_TEXT_CHARACTERS:,} characters "
     "a text."
 )
-_REFUSALS: dict[int | str, dict[str, Any]] = {
-    400: {"description": "The form is malformed."},
-    401: {"description": "The server has a token, and it was not sent."},
-    403: {"description": "The Host or Origin is foreign."},
-    413: {"description": "The body is past its limit."},
-    422: {"description": "Bad input. `detail` names the cause."},
-    429: {"description": "The queue is full. Retry-After says when to try again."},
+_REFUSALS = {
+    400: "The form is malformed.",
+    401: "The server has a token, and it was not sent.",
+    403: "The Host or Origin is foreign.",
+    413: "The body is past its limit.",
+    422: "Bad input. `detail` names the cause.",
+    429: "The queue is full. Retry-After says when to try again.",
 }
+
+
+class _JsonLines(StreamingResponse, JSONResponse):
+    """FastAPI describes the content of a JSONResponse alone."""
+
+    media_type = "application/jsonl"
+
+
+def _route(request: type[Sources], answer: type[responses.Answer]) -> dict[str, Any]:
+    refusal = {"application/json": {"schema": responses.Refusal.model_json_schema()}}
+    return {
+        "openapi_extra": documented(request),
+        "response_model": answer,
+        "response_model_exclude_unset": True,
+        "responses": {s: {"description": why, "content": refusal} for s, why in _REFUSALS.items()},
+    }
 
 
 def api_app(judge: Judge, generator: Generator, access: Access, queue_places: int = 32) -> FastAPI:
     app = new_site("check.html", access, limits.MAX_REQUEST_BYTES, _DESCRIPTION)
     queue, demands = ModelQueue(queue_places), Demands(judge.sources, judge.needs)
 
-    @app.get("/v1/health")
+    @app.get("/v1/health", response_model=responses.Health)
     async def health() -> dict[str, Any]:
         """Answers at once, even while the model is busy."""
         return {"status": "ok", "queued": queue.taken, "sources": sorted(judge.sources)}
 
-    @app.post("/v1/check", openapi_extra=documented(CheckRequest), responses=_REFUSALS)
+    @app.post("/v1/check", **_route(CheckRequest, responses.Checked))
     async def check(request: Request) -> dict[str, Any]:
         """Gives `verdicts`: for each claim, the object that `groundnli check --json` prints."""
         with queue.place():
@@ -70,7 +88,7 @@ def api_app(judge: Judge, generator: Generator, access: Access, queue_places: in
             raise GroundnliError(verdicts[0].error)
         return {"verdicts": [verdict.to_dict() for verdict in verdicts]}
 
-    @app.post("/v1/generate", openapi_extra=documented(GenerateRequest), responses=_REFUSALS)
+    @app.post("/v1/generate", **_route(GenerateRequest, responses.Generated))
     async def generate(request: Request) -> dict[str, Any]:
         """Gives `sentences`: up to `n` of the objects that `groundnli generate --json` prints."""
         with queue.place():
@@ -80,7 +98,11 @@ def api_app(judge: Judge, generator: Generator, access: Access, queue_places: in
             )
         return {"sentences": [sentence.to_dict() for sentence in sentences]}
 
-    @app.post("/v1/explain", openapi_extra=documented(ExplainRequest), responses=_REFUSALS)
+    @app.post(
+        "/v1/explain",
+        response_class=_JsonLines,
+        **_route(ExplainRequest, responses.ExplanationLine),
+    )
     async def explain(request: Request) -> Response:
         """Streams JSON Lines: `done` and `total` while it works, then `overlay`, a base64 JPEG."""
         with ExitStack() as held:
@@ -91,7 +113,7 @@ def api_app(judge: Judge, generator: Generator, access: Access, queue_places: in
             )
             lines = _explanation(occlusion, queue, held.pop_all())
             await anext(lines)  # Once started, it gives its place back however the request ends.
-            return StreamingResponse(lines, media_type="application/jsonl")
+            return _JsonLines(lines)
 
     @app.get("/docs", include_in_schema=False)
     def docs() -> Response:

@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from groundnli.core.labels import Label
 from groundnli.core.limits import MAX_ROW_CHARACTERS, MAX_TEXT_CHARACTERS
+from groundnli.curation.reviewing import Action, Review
 from groundnli.web.site import Access, new_site, photo_response
-from groundnli.workflows.reviewing import Action, Review
 
 _MAX_ROWS = 10**12
 Number = Annotated[int, Path(ge=1, le=_MAX_ROWS)]

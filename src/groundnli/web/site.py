@@ -16,7 +16,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from groundnli import __version__
 from groundnli.core.errors import GroundnliError, PhotoError
 from groundnli.core.examples import Photo
-from groundnli.vision.photos import as_jpeg
+from groundnli.formats.photos import as_jpeg
 
 STATIC = Path(__file__).with_name("static")
 

@@ -7,15 +7,15 @@ from fastapi import Depends, FastAPI, Header, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
-from groundnli.data.writing import write_table
+from groundnli.formats.writing import write_table
 from groundnli.reports.html import Report
-from groundnli.reports.study import study_report
 from groundnli.reports.tables import Table
-from groundnli.study.analysis import analyze
-from groundnli.study.answers import AnswerStore, Participant
-from groundnli.study.design import PHOTO, TEXT, Design
-from groundnli.study.folder import StudyFolder
-from groundnli.study.responses import read_responses
+from groundnli.research.studies.analysis import analyze
+from groundnli.research.studies.answers import AnswerStore, Participant
+from groundnli.research.studies.design import PHOTO, TEXT, Design
+from groundnli.research.studies.folder import StudyFolder
+from groundnli.research.studies.report import study_report
+from groundnli.research.studies.responses import read_responses
 from groundnli.web.site import Access, has_token, new_site, photo_response
 
 _MAX_BODY_BYTES = 20_000

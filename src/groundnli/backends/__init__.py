@@ -1,0 +1,1 @@
+"""What runs a pretrained model, behind two small protocols: vision and text."""

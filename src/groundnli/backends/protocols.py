@@ -1,0 +1,80 @@
+"""What the judge asks of a model. A back end owns its caching and batching, and no prompt."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, runtime_checkable
+
+from groundnli.core.errors import GroundnliError
+from groundnli.core.examples import Photo
+from groundnli.core.labels import Label
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Precision = Literal["auto", "float32"]
+LogProbabilities = dict[Label, float]
+
+
+@dataclass(frozen=True)
+class Identity:
+    """All that decides a back end's answers. None stands for not known."""
+
+    model: str
+    revision: str | None = None
+    arithmetic: str | None = None
+
+
+class Query(NamedTuple):
+    photo: Photo
+    questions: Sequence[str]
+    captions: Sequence[Sequence[str]] = ()
+    """Each as its words. Only `Likelihoods` reads them."""
+
+
+class Weighed(NamedTuple):
+    margins: list[float]
+    seeing: list[list[float]]
+    """The log-probability of each word of each caption."""
+    blind: list[list[float]]
+    """The same, with a blank photo."""
+
+
+class VisionBackend(Protocol):
+    """A query whose photo cannot be read yields an error in place of its answers."""
+
+    @property
+    def identity(self) -> Identity: ...
+
+    def length_problem(self, text: str) -> GroundnliError | None:
+        """Why a text cannot be put in a question, if it cannot."""
+
+    def margins(self, queries: Sequence[Query]) -> Iterator[list[float] | GroundnliError]:
+        """logit(Yes) - logit(No), for each question of each query."""
+
+
+@runtime_checkable
+class Likelihoods(Protocol):
+    def weigh(self, queries: Sequence[Query], request: str) -> Iterator[Weighed | GroundnliError]:
+        """The margins and, in the same pass, the captions' likelihoods as answers to `request`."""
+
+
+@runtime_checkable
+class Descriptions(Protocol):
+    def describe(self, photo: Photo, request: str, count: int = 1, seed: int = 0) -> list[str]:
+        """The likeliest one-sentence answer, then sampled ones."""
+
+
+@runtime_checkable
+class HiddenStates(Protocol):
+    def states(
+        self, queries: Sequence[Query], depth: float
+    ) -> "Iterator[list[Tensor] | GroundnliError]":
+        """The state just before each answer, taken at `depth` (0 to 1) of the layers."""
+
+
+class TextBackend(Protocol):
+    @property
+    def identity(self) -> Identity: ...
+
+    def infer(self, pairs: Sequence[tuple[str, str]]) -> list[LogProbabilities | GroundnliError]:
+        """What each (premise, claim) is, or why it cannot be read."""

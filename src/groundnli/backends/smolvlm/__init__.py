@@ -1,0 +1,1 @@
+"""The tuned back end for the SmolVLM and Idefics3 family."""

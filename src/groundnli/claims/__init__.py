@@ -1,0 +1,1 @@
+"""What a claim's text tells by itself, with no model."""

@@ -1,0 +1,63 @@
+"""groundnli compare"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from groundnli.cli import options
+from groundnli.cli.groups import Rows, with_groups
+from groundnli.cli.results import Output
+from groundnli.loading import DEFAULT_JUDGE, JudgeSpec, load_side
+
+_SIDE = "A run, a judge or a file of predictions. For several seeds: a,b,c or a quoted 'a-*'."
+
+
+@with_groups
+def compare(
+    a: Annotated[str, Argument(metavar="A", help=_SIDE)],
+    b: Annotated[str, Argument(metavar="B", help="The other side.")],
+    data: options.Data,
+    hard: Annotated[
+        Path | None,
+        Option(metavar="IDS", help="The hard set. By default, hard_ids.txt beside the data."),
+    ] = None,
+    tags: options.Tags = None,
+    subset: options.Subset = None,
+    use: options.Use = None,
+    preset: options.Preset = None,
+    calibration: options.Calibration = None,
+    device: options.Device = None,
+    precision: options.Precision = "auto",
+    seed: options.Seed = 0,
+    report: options.Report = None,
+    resume: options.ResumePasses = False,
+    force: options.Force = False,
+    as_json: options.AsJson = False,
+    markdown: options.Markdown = False,
+    *,
+    rows: Rows,
+) -> None:
+    """Test whether two models differ: overall, on the hard set, by class and by tag.
+
+    Example:
+      groundnli compare 'runs/bimpm-*' 'runs/mbimpm-*' --data test.tsv --images photos --tags auto
+    """
+    from groundnli.evaluation import comparing
+    from groundnli.evaluation.reports.comparison import comparison_report, comparison_tables
+
+    output = Output(as_json, markdown, report, force)
+    dataset = rows.dataset(data, subset)
+    spec = JudgeSpec(
+        DEFAULT_JUDGE, use, calibration, device=device, preset=preset, precision=precision
+    )
+    first, second = (load_side(side, spec) for side in (a, b))
+    with options.passes(resume) as passes:
+        result = comparing.compare(
+            first, second, dataset, tags=tags or (), hard=hard, seed=seed, passes=passes
+        )
+    result.skipped.report()
+    output.show(result.figures, comparison_tables(result.figures))
+    output.save(lambda: comparison_report(result.figures, result.only_right))
+    if result.skipped.counts["failed"]:
+        raise Exit(1)

@@ -1,0 +1,1 @@
+"""A curator's loop: check, review, export, calibrate; and explaining a verdict."""

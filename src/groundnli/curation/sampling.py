@@ -1,0 +1,87 @@
+"""Judging a random sample of a file, to estimate what the whole would take and find."""
+
+import random
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from scipy.stats import binomtest
+
+from groundnli.core.examples import Example
+from groundnli.core.judges import Judge
+from groundnli.core.verdicts import Verdict
+from groundnli.curation.checking import rows_to_check
+from groundnli.curation.tallying import Gate
+from groundnli.formats.photos import blank_photo
+from groundnli.formats.writing import check_format, write_records
+from groundnli.jobs.datasets import Dataset
+from groundnli.jobs.judging import judge_all
+from groundnli.jobs.runner import Destination
+from groundnli.runtime.files import prepare_output
+
+_TIMED_AGAIN = 4
+
+
+def check_sample(
+    judge: Judge,
+    data: Dataset,
+    destination: Destination,
+    size: int,
+    threshold: float | None,
+    seed: int,
+) -> tuple[list[Verdict], str]:
+    """The sampled rows' verdicts, and the estimate in words."""
+    if destination.path:
+        check_format(destination.path)
+        prepare_output(destination.path, overwrite=destination.force)
+    rows, photos = 0, set()
+    for example in rows_to_check(judge, data):
+        rows += 1
+        photos.update([hash(example.photo_key)] if example.image else [])
+    data.refuse_if_empty(rows)
+    chosen = set(random.Random(seed).sample(range(rows), min(size, rows)))
+    examples = [
+        example for place, example in enumerate(rows_to_check(judge, data)) if place in chosen
+    ]
+
+    verdicts, a_photo, a_row = _timed(judge, examples)
+    if destination.path:
+        write_records(destination.path, lambda: map(Verdict.to_dict, verdicts))
+    estimate = (
+        f"All {rows:,} rows would take about {_duration(len(photos) * a_photo + rows * a_row)}."
+    )
+    if judged := [verdict for verdict in verdicts if verdict.error is None]:
+        unsupported = sum(map(Gate("unsupported", threshold).matches, judged))
+        low, high = binomtest(unsupported, len(judged)).proportion_ci(method="wilson")
+        estimate += (
+            f" About {unsupported / len(judged):.0%} of them are unsupported "
+            f"(95% interval {low:.0%} to {high:.0%})."
+        )
+    return verdicts, estimate
+
+
+def _timed(judge: Judge, examples: Sequence[Example]) -> tuple[list[Verdict], float, float]:
+    """The verdicts, and the seconds that a new photo and a row each cost.
+
+    A sample's rows seldom share photos, and the file's may. So rows are timed again on photos that
+    are still encoded.
+    """
+    warm_up = replace(examples[0], image=examples[0].image and blank_photo())
+    list(judge.check_many([warm_up]))
+    start = time.perf_counter()
+    verdicts = judge_all(judge, examples, "Sampling")
+    whole = time.perf_counter() - start
+    photos = {e.photo_key: e for e in examples if e.image and "image" in judge.sources}
+    if not photos:
+        return verdicts, 0, whole / len(examples)
+    again = list(photos.values())[-_TIMED_AGAIN:]
+    start = time.perf_counter()
+    list(judge.check_many(again))
+    a_row = min((time.perf_counter() - start) / len(again), whole / len(examples))
+    return verdicts, (whole - a_row * len(examples)) / len(photos), a_row
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:,.1f} hours"

@@ -1,0 +1,81 @@
+"""Counting verdicts as they pass: for a summary, a report and an exit status."""
+
+from bisect import insort
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from groundnli.core.errors import GroundnliError
+from groundnli.core.examples import Photo
+from groundnli.core.labels import LABELS
+from groundnli.core.spelling import option
+from groundnli.core.verdicts import Verdict
+from groundnli.formats.examples import ExampleFile
+
+FailOn = Literal["contradiction", "unsupported"]
+
+_WORST_KEPT = 50
+
+
+@dataclass(frozen=True)
+class Gate:
+    fail_on: FailOn | None = None
+    threshold: float | None = None
+
+    def matches(self, verdict: Verdict) -> bool:
+        if self.fail_on is None or verdict.error is not None:
+            return False
+        if verdict.sentences:
+            return any(map(self.matches, verdict.sentences))
+        if self.fail_on == "contradiction":
+            return verdict.label == "contradiction"
+        if self.threshold is None:
+            return verdict.label != "entailment"
+        if not verdict.probabilities:
+            raise GroundnliError(
+                f"{option('threshold')} needs probabilities, and this judge gives none."
+            )
+        return verdict.support < self.threshold
+
+
+@dataclass
+class Tally:
+    gate: Gate
+    labels: Counter[str | None] = field(default_factory=Counter)
+    errors: int = 0
+    first_error: str | None = None
+    matched: int = 0
+    worst: list[Verdict] = field(default_factory=list)
+    """The least supported first."""
+
+    def count(self, verdicts: Iterable[Verdict]) -> Iterator[Verdict]:
+        for verdict in verdicts:
+            if verdict.error is not None:
+                self.errors += 1
+                self.first_error = self.first_error or verdict.example.locate(verdict.error)
+            else:
+                self.labels[verdict.label] += 1
+                self.matched += self.gate.matches(verdict)
+                insort(self.worst, verdict, key=lambda other: other.support)
+                del self.worst[_WORST_KEPT:]
+            yield verdict
+
+    @property
+    def summary(self) -> str:
+        counts = [f"{self.labels[label]:,} {label}" for label in LABELS]
+        counts += [f"{self.errors:,} failed"] if self.errors else []
+        rows = self.labels.total() + self.errors
+        return f"Checked {rows:,} {'row' if rows == 1 else 'rows'}: {', '.join(counts)}."
+
+    def worst_with_photos(self, file: ExampleFile | None) -> list[tuple[Verdict, Photo | None]]:
+        folder = file.photo_folder if file else Path()
+        embedded = file.embedded_photos({v.example.origin for v in self.worst}) if file else {}
+
+        def photo(verdict: Verdict) -> Photo | None:
+            name = verdict.example.photo_name
+            on_disk = folder / name.replace("\\", "/") if name else None
+            return embedded.get(verdict.example.origin) or on_disk
+
+        return [(verdict, photo(verdict)) for verdict in self.worst]

@@ -1,1 +1,0 @@
-"""Tables of examples, the corpus and its splits, tokens and vocabulary."""

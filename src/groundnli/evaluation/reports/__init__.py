@@ -1,0 +1,1 @@
+"""What `evaluate`, `audit` and `compare` show."""

@@ -1,0 +1,1 @@
+"""Figures, intervals and tests, from verdicts that are already there."""

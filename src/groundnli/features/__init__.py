@@ -1,0 +1,1 @@
+"""A backbone's vectors for photos, and their store. Audits and trained models share them."""

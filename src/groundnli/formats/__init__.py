@@ -1,0 +1,1 @@
+"""Sources and sinks of rows, one module a format; and opening photos."""

@@ -1,0 +1,103 @@
+"""What the readers of every table format have in common."""
+
+import codecs
+import gzip
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TextIO
+from zlib import error as ZlibError
+
+from groundnli.core.errors import GroundnliError, first_line
+from groundnli.core.limits import MAX_ROW_CHARACTERS
+from groundnli.core.spelling import option
+
+_DEEPEST = 50
+LINES_SEARCHED_FOR_HEADER = 30
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+"""A spreadsheet would run such a cell, so it is written after an apostrophe, and read without."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    number: int
+    """The line that it starts on or, in a JSON list, its place."""
+    cells: Mapping[str, Any]
+    problem: str | None = None
+
+
+def column_names(header: Iterable[str]) -> list[str]:
+    """A blank or repeated name is numbered, so that its column is not lost."""
+    names: list[str] = []
+    seen: Counter[str] = Counter()
+    for place, cell in enumerate(header, 1):
+        name = cell.strip() or f"column {place}"
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return names
+
+
+def table_format(path: Path) -> str:
+    """The extension that tells the format: `.csv` for `Claims.CSV.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
+    """With no `encoding` it is UTF-8, and no option could say otherwise."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        is_utf8 = codecs.lookup(encoding or "utf-8").name == "utf-8"
+        opened = opener(path, "rt", encoding="utf-8-sig" if is_utf8 else encoding, newline="")
+    except LookupError:
+        raise GroundnliError(
+            f"{option('encoding', encoding)} is unknown. Try cp1252 or utf-16."
+        ) from None
+    except FileNotFoundError:
+        raise GroundnliError(f"{path}: no such file.") from None
+    except OSError as error:
+        raise GroundnliError(f"{path} cannot be read: {error.strerror}.") from None
+    try:
+        with opened as file:
+            yield file
+    except UnicodeError:
+        other = f", or name its own with {option('encoding')}, such as cp1252 or utf-16"
+        expected = "UTF-8" if is_utf8 else encoding
+        raise GroundnliError(
+            f"{path} is not {expected} text. Save it as UTF-8{other if encoding else ''}."
+        ) from None
+    except (OSError, EOFError, ZlibError) as error:
+        reason = getattr(error, "strerror", None) or first_line(error)
+        raise GroundnliError(f"{path} cannot be read: {reason}.") from None
+
+
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
+    """Each line with its number, its line end kept."""
+    with open_text(path, encoding) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_ROW_CHARACTERS + 1), ""), 1):
+            if number == 1 and "\0" in line:
+                raise UnicodeError  # UTF-16 with no mark, or no text at all.
+            if len(line) > MAX_ROW_CHARACTERS:
+                raise GroundnliError(
+                    f"{path}, row {number}: longer than the limit of "
+                    f"{MAX_ROW_CHARACTERS:,} characters."
+                )
+            yield number, line
+
+
+def as_json_value(cell: Any, depth: int = 0) -> Any:
+    """A cell of any format, as JSON can hold it."""
+    if depth > _DEEPEST:
+        return "..."
+    if isinstance(cell, Mapping):
+        return {str(key): as_json_value(value, depth + 1) for key, value in cell.items()}
+    if isinstance(cell, list | tuple):
+        return [as_json_value(value, depth + 1) for value in cell]
+    if isinstance(cell, float) and not math.isfinite(cell):
+        return None
+    if isinstance(cell, bytes):
+        return f"{len(cell):,} bytes"
+    return cell if isinstance(cell, str | int | float | None) else str(cell)

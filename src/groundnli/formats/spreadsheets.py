@@ -1,0 +1,59 @@
+"""Reading an .xlsx sheet."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+import openpyxl
+
+from groundnli.core.errors import GroundnliError, first_line
+from groundnli.core.limits import MAX_SPREADSHEET_BYTES
+from groundnli.formats.rows import LINES_SEARCHED_FOR_HEADER, Row, column_names
+
+
+def read_spreadsheet(path: Path, is_known: Callable[[str], bool]) -> Iterator[Row]:
+    """The rows under the header: the early row, on any sheet, that has the most known names."""
+    try:
+        with ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_SPREADSHEET_BYTES:
+                raise ValueError(f"unpacked, it is past {MAX_SPREADSHEET_BYTES:,} bytes; use CSV")
+        with warnings.catch_warnings(action="ignore"):  # Of styles that it does not know.
+            book = openpyxl.load_workbook(path, read_only=True, data_only=True)
+        with closing(book):
+            candidates = [
+                (sheet, number, column_names(cells))
+                for sheet in book.worksheets
+                for number, cells in islice(_filled_rows(sheet), LINES_SEARCHED_FOR_HEADER)
+            ]
+            if not candidates:
+                return
+            sheet, header, names = max(candidates, key=lambda c: sum(map(is_known, c[2])))
+            for number, cells in _filled_rows(sheet):
+                if number > header:
+                    own = column_names([*names, *[""] * (len(cells) - len(names))])
+                    yield Row(number, dict(zip_longest(own, cells, fillvalue="")))
+    except (BadZipFile, KeyError, ValueError, SyntaxError) as error:
+        raise GroundnliError(f"{path} cannot be read as .xlsx: {first_line(error)}.") from None
+
+
+def _filled_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+    sheet.reset_dimensions()  # Some programs state a wrong size.
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        cells = [_text(cell) for cell in row]
+        while cells and not cells[-1].strip():
+            cells.pop()
+        if cells:
+            yield number, cells
+
+
+def _text(cell: Any) -> str:
+    if cell.value is None:
+        return ""
+    # A spreadsheet shows 7 as 007 by its format alone.
+    is_padded = type(cell.value) is int and re.fullmatch("0+", cell.number_format or "")
+    return str(cell.value).zfill(len(cell.number_format) if is_padded else 0)

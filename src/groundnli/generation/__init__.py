@@ -1,0 +1,1 @@
+"""The default generator, and verifying what any generator writes."""

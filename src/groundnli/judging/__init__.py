@@ -1,0 +1,1 @@
+"""The default judge: signals, presets, and the calibration that makes probabilities of them."""

@@ -1,0 +1,98 @@
+"""Reading a photo's signals: of claims as wholes, phrase by phrase and word by word."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from statistics import fmean
+
+from groundnli.backends.protocols import Descriptions, Likelihoods, Query
+from groundnli.claims import wording
+from groundnli.core.errors import GroundnliError, PhotoError
+from groundnli.core.examples import Photo
+from groundnli.judging import signals
+from groundnli.judging.models import Models
+from groundnli.judging.prompts import CAPTION_REQUEST, question_about
+from groundnli.judging.signals import DETAILS, NEGATED, YES_MARGIN, Reading, Signals
+
+Asked = Sequence[tuple[Photo, Sequence[str]]]
+"""Photos, each with its claims."""
+Readings = Iterator[Sequence[Reading | GroundnliError] | GroundnliError]
+"""For each photo in turn, a reading of each claim."""
+Reader = Callable[[Models, Asked], Readings]
+
+
+def read_as_written(models: Models, asked: Asked) -> Readings:
+    queries = [Query(photo, list(map(question_about, claims))) for photo, claims in asked]
+    for margins in models.vision.margins(queries):
+        if isinstance(margins, GroundnliError):
+            yield margins
+        else:
+            yield [Reading({YES_MARGIN: margin}) for margin in margins]
+
+
+def read_closely(models: Models, asked: Asked) -> Readings:
+    """The model ignores polarity, so a negated claim is read in its positive form."""
+    queries = []
+    for photo, claims in asked:
+        captions = [wording.words_of(wording.positive_form(claim) or claim) for claim in claims]
+        texts = dict.fromkeys(text for words in captions for text in _whole_and_phrases(words))
+        queries.append(Query(photo, list(map(question_about, texts)), captions))
+    model: Likelihoods = models.vision_with(Likelihoods)
+    answers = model.weigh(queries, CAPTION_REQUEST)
+    for (_, claims), query, weighed in zip(asked, queries, answers, strict=True):
+        if isinstance(weighed, GroundnliError):
+            yield weighed
+            continue
+        margins = dict(zip(query.questions, weighed.margins, strict=True))
+        rows = zip(claims, query.captions, weighed.seeing, weighed.blind, strict=True)
+        yield [_close_reading(*row, margins) for row in rows]
+
+
+def read_by_description(models: Models, asked: Asked) -> Readings:
+    model: Descriptions = models.vision_with(Descriptions)
+    for photo, claims in asked:
+        try:
+            (description,) = model.describe(photo, CAPTION_REQUEST)
+        except PhotoError as error:
+            yield error
+            continue
+        pairs = [(description, wording.positive_form(claim) or claim) for claim in claims]
+        yield [
+            logs
+            if isinstance(logs, GroundnliError)
+            else Reading(dict(zip(signals.BY_DESCRIPTION, logs.values(), strict=True)))
+            for logs in models.text("description").infer(pairs)
+        ]
+
+
+READERS: list[tuple[Signals, Reader]] = [
+    (signals.AS_WRITTEN, read_as_written),
+    (signals.CLOSELY, read_closely),
+    (signals.DESCRIBED, read_by_description),
+]
+
+
+def _whole_and_phrases(words: Sequence[str]) -> list[str]:
+    phrases = [wording.text_of(words, phrase) for phrase in wording.phrases_of(words)]
+    return [" ".join(words) + ".", *phrases]
+
+
+def _close_reading(
+    claim: str,
+    words: Sequence[str],
+    seeing: Sequence[float],
+    blind: Sequence[float],
+    answers: Mapping[str, float],
+) -> Reading:
+    whole, *phrases = _whole_and_phrases(words)
+    margins = {text: answers[question_about(text)] for text in (whole, *phrases)}
+    weakest = min(phrases or [whole], key=margins.__getitem__)
+    content = [n for n, word in enumerate(words) if wording.is_content(word)] or range(len(words))
+    ratios = [with_photo - without for with_photo, without in zip(seeing, blind, strict=True)]
+    lost, gained = sum(min(0, ratio) for ratio in ratios), fmean(ratios[n] for n in content)
+    unseen = wording.beyond_sight(claim)
+    negated = wording.positive_form(claim) is not None
+    details = (margins[weakest], lost, gained, fmean(seeing), float(bool(unseen)))
+    scores = {YES_MARGIN: margins[whole], NEGATED: float(negated)}
+    scores.update(zip(DETAILS, details, strict=True))
+    if negated:
+        return Reading(scores, wording.denial(claim))
+    return Reading(scores, unseen if unseen and margins[weakest] > 0 else weakest)

@@ -1,0 +1,53 @@
+"""Judging a paragraph sentence by sentence."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from more_itertools import chunked, take
+from sentencex import segment
+
+from groundnli.core.examples import Example
+from groundnli.core.judges import WINDOW, Judge
+from groundnli.core.labels import LABELS
+from groundnli.core.limits import MAX_TEXT_CHARACTERS
+from groundnli.core.verdicts import Verdict
+
+
+def split_sentences(text: str) -> list[str]:
+    return [piece.strip() for piece in segment("en", text) if any(map(str.isalnum, piece))]
+
+
+class SentenceJudge(Judge):
+    """A paragraph is as well supported as its weakest sentence."""
+
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
+        self.sources, self.needs = judge.sources, judge.needs
+
+    @property
+    def signature(self) -> str:
+        return f"{self._judge.signature}|sentences"
+
+    def check_many(self, examples: Iterable[Example]) -> Iterator[Verdict]:
+        for window in chunked(examples, WINDOW):
+            split = [_sentences(example) for example in window]
+            verdicts = self._judge.check_many(part for parts in split for part in parts)
+            for example, parts in zip(window, split, strict=True):
+                yield _overall(example, take(len(parts), verdicts))
+
+
+def _sentences(example: Example) -> list[Example]:
+    # An empty or overlong claim goes on whole, to be refused as any other would be.
+    sentences = split_sentences(example.claim) if len(example.claim) <= MAX_TEXT_CHARACTERS else []
+    return [replace(example, claim=sentence) for sentence in sentences] or [example]
+
+
+def _overall(example: Example, verdicts: Sequence[Verdict]) -> Verdict:
+    for verdict in verdicts:
+        if verdict.error is not None:
+            return Verdict(example, error=verdict.error)
+    return replace(max(verdicts, key=_weakness), example=example, sentences=tuple(verdicts))
+
+
+def _weakness(verdict: Verdict) -> tuple[int, float]:
+    return LABELS.index(verdict.label), -verdict.support

@@ -1,0 +1,66 @@
+"""The default judge's raw scores, each with a name and a version, and the presets that list them.
+
+A calibration names its signals. So a change to what one means needs a new version, with the old
+one's reader kept, and a preset can then change without harm to any calibration.
+"""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from groundnli.core.examples import Source
+from groundnli.core.labels import LABELS
+
+Preset = Literal["fast", "balanced", "accurate"]
+DEFAULT_PRESET: Preset = "balanced"
+
+Scores = dict[str, float]
+Signals = Mapping[str, int]
+"""Names, each with its version."""
+Role = Literal["image", "premise", "description"]
+"""What a model is there for. The last judges a claim by the vision model's description."""
+
+YES_MARGIN = "image.yes_margin"
+"""1: of the claim as written. 2: of its tidied, positive form."""
+DETAILS = (
+    "image.weakest_phrase",
+    "image.lost_likelihood",
+    "image.mean_ratio",
+    "image.mean_likelihood",
+    "image.beyond_sight",
+)
+"""The lowest margin of a phrase. Of the words' log-likelihoods less those with a blank photo: the
+sum of the negative ones, and the mean of the content words'. Their plain mean. And 1 or 0."""
+BY_DESCRIPTION = tuple(f"description.log_{label}" for label in LABELS)
+BY_PREMISE = tuple(f"premise.log_{label}" for label in LABELS)
+
+NEGATED = "image.negated"
+"""No head weighs it. It is one if the photo's scores are those of what the claim denies."""
+EVIDENCE = tuple(f"image.log_{label}" for label in LABELS)
+"""What the photo's own head says. Of several signals, this is what meets the premise's."""
+
+AS_WRITTEN: Signals = {YES_MARGIN: 1}
+CLOSELY: Signals = {YES_MARGIN: 2, **dict.fromkeys(DETAILS, 1)}
+DESCRIBED: Signals = dict.fromkeys(BY_DESCRIPTION, 1)
+WHOLE_PREMISE: Signals = dict.fromkeys(BY_PREMISE, 1)
+
+PRESETS: dict[Preset, dict[Source, Signals]] = {
+    "fast": {"image": AS_WRITTEN, "premise": WHOLE_PREMISE},
+    "balanced": {"image": CLOSELY, "premise": WHOLE_PREMISE},
+    "accurate": {"image": {**CLOSELY, **DESCRIBED}, "premise": WHOLE_PREMISE},
+}
+
+NUMBERED: dict[Source, dict[int, Signals]] = {
+    "image": {1: AS_WRITTEN, 2: CLOSELY, 3: {**CLOSELY, **DESCRIBED}},
+    "premise": {1: WHOLE_PREMISE},
+}
+"""The lists that calibrations of format 1, and the signatures in journals, call by a number."""
+
+
+class Reading(NamedTuple):
+    scores: Scores
+    weakest_words: str | None = None
+    """The part of the claim that the photo supports least."""
+
+
+def roles_of(source: Source, signals: Signals) -> list[Role]:
+    return [source, "description"] if BY_DESCRIPTION[0] in signals else [source]

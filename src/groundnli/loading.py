@@ -1,0 +1,195 @@
+"""A judge or a generator by its name."""
+
+import glob
+import pkgutil
+import re
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+from groundnli.backends.protocols import Precision
+from groundnli.core.errors import GroundnliError, first_line
+from groundnli.core.examples import Use
+from groundnli.core.generators import Decoding, Generator
+from groundnli.core.judges import Judge
+from groundnli.core.screening import ScreenedJudge
+from groundnli.core.spelling import option
+from groundnli.generation.verifying import VerifiedGenerator
+from groundnli.judging.sentences import SentenceJudge
+from groundnli.judging.signals import DEFAULT_PRESET, PRESETS, Preset
+
+if TYPE_CHECKING:
+    from groundnli.judging.scoring import Scoring
+
+DEFAULT_JUDGE = "default"
+_DEFAULT_JUDGES_OWN = ("preset", "calibration", "vision_model", "text_model", "precision")
+
+
+@dataclass(frozen=True)
+class JudgeSpec:
+    """A name and settings: all that another process needs to build the same judge."""
+
+    name: str = DEFAULT_JUDGE
+    use: Use | None = None
+    calibration: Path | None = None
+    vision_model: str | None = None
+    text_model: str | None = None
+    device: str | None = None
+    preset: Preset | None = None
+    precision: Precision = "auto"
+    sentences: bool = False
+
+    @cached_property
+    def scoring(self) -> "Scoring":
+        """The default judge's signals and models. A calibration brings its own signals."""
+        from groundnli.judging.calibration import Calibration
+        from groundnli.judging.models import DEFAULT_TEXT_MODEL, DEFAULT_VISION_MODEL, Models
+        from groundnli.judging.scoring import Scoring
+
+        own = Calibration.load(self.calibration) if self.calibration else None
+        preset = self.preset or (own and own.preset) or DEFAULT_PRESET
+        text = self.text_model or DEFAULT_TEXT_MODEL
+        models = Models(
+            {
+                "image": self.vision_model or DEFAULT_VISION_MODEL,
+                "premise": text,
+                "description": text,
+            },
+            self.device,
+            self.precision,
+        )
+        return Scoring(preset, {**PRESETS[preset], **(own.signals if own else {})}, models)
+
+    @property
+    def title(self) -> str:
+        return "the default judge" if self.name == DEFAULT_JUDGE else self.name
+
+    def load(self) -> Judge:
+        for name, kind in {"use": Use, "preset": Preset, "precision": Precision}.items():
+            if (value := getattr(self, name)) is not None and value not in get_args(kind):
+                raise GroundnliError(f'{name}="{value}" is not one of {", ".join(get_args(kind))}.')
+        judge = ScreenedJudge(self._unscreened(), self.use, self.name)
+        return SentenceJudge(judge) if self.sentences else judge
+
+    def _unscreened(self) -> Judge:
+        if self.name == DEFAULT_JUDGE:
+            from groundnli.judging.judge import PretrainedJudge
+
+            return PretrainedJudge(self.scoring, self.calibration)
+        for name in _DEFAULT_JUDGES_OWN:
+            if getattr(self, name) != getattr(JudgeSpec, name):
+                raise GroundnliError(f"Options such as {option(name)} need the default judge.")
+        from groundnli.research.runs.folder import RunFolder
+
+        if (folder := RunFolder(Path(self.name))).exists():
+            from groundnli.research.runs.judge import RunJudge
+
+            return RunJudge(folder, self.device)
+        if re.fullmatch(r"[\w.]+:[\w.]+", self.name):
+            return _plug_in(self.name)
+        raise GroundnliError(
+            f'There is no judge "{self.name}". Name "{DEFAULT_JUDGE}", a trained run\'s folder, '
+            "or your own as package.module:factory."
+        )
+
+
+def _plug_in(name: str) -> Judge:
+    if "" not in sys.path:
+        sys.path.append("")  # A user's module is most often in the working directory.
+    try:
+        judge = pkgutil.resolve_name(name)()
+    except Exception as error:  # Whatever the user's code raises.
+        raise GroundnliError(
+            f"The judge {name} cannot be loaded: {type(error).__name__}: {first_line(error)}"
+        ) from error
+    if not isinstance(judge, Judge):
+        raise GroundnliError(f"{name} gave a {type(judge).__name__}, not a groundnli.Judge.")
+    return judge
+
+
+def load_judge(
+    name: str | PathLike[str] = DEFAULT_JUDGE,
+    *,
+    use: Use | None = None,
+    preset: Preset | None = None,
+    calibration: str | PathLike[str] | None = None,
+    vision_model: str | PathLike[str] | None = None,
+    text_model: str | PathLike[str] | None = None,
+    device: str | None = None,
+    precision: Precision = "auto",
+) -> Judge:
+    """The pretrained judge, whose models load when a claim first needs them, or a trained run.
+
+    >>> load_judge(use="image").check("A dog runs.", image="dog.jpg").probabilities
+    {'entailment': 0.71, 'neutral': 0.24, 'contradiction': 0.05}
+    """
+    return JudgeSpec(
+        fspath(name),
+        use,
+        None if calibration is None else Path(calibration),
+        None if vision_model is None else fspath(vision_model),
+        None if text_model is None else fspath(text_model),
+        device,
+        preset,
+        precision,
+    ).load()
+
+
+def load_side(side: str, spec: JudgeSpec) -> dict[str, Judge | Path]:
+    """The systems that a list with commas, or a pattern with a star, names."""
+    names = []
+    for part in [side] if Path(side).exists() else filter(None, map(str.strip, side.split(","))):
+        is_pattern = glob.has_magic(part) and not Path(part).exists()
+        names += sorted(glob.glob(part)) if is_pattern else [part]  # noqa: PTH207 (it may be absolute)
+    if not names:
+        raise GroundnliError(f'"{side}" matches no run and no file.')
+    return {name: _system(name, spec) for name in names}
+
+
+def _system(name: str, spec: JudgeSpec) -> Judge | Path:
+    if Path(name).is_file():
+        return Path(name)
+    if name == DEFAULT_JUDGE:
+        return spec.load()
+    if Path(name).suffix in (".csv", ".tsv", ".jsonl", ".json", ".txt") and not Path(name).exists():
+        raise GroundnliError(f"{name}: no such file.")
+    return JudgeSpec(name, spec.use, device=spec.device).load()
+
+
+def build_generator(
+    name: str | None, spec: JudgeSpec, decoding: Decoding, *, verify: bool = True, rate: bool = True
+) -> VerifiedGenerator:
+    """With `rate`, the judge of `spec` gives each sentence its probabilities."""
+    generator: Generator
+    if name in (None, DEFAULT_JUDGE):
+        from groundnli.generation.generator import PretrainedGenerator
+
+        generator = PretrainedGenerator(spec.scoring.models, decoding.seed)
+    else:
+        from groundnli.research.runs.folder import RunFolder
+
+        if not (folder := RunFolder(Path(str(name)))).exists():
+            raise GroundnliError(f'There is no generator "{name}". Name a trained run\'s folder.')
+        from groundnli.research.runs.generator import RunGenerator
+
+        generator = RunGenerator(folder, decoding, spec.device)
+    return VerifiedGenerator(generator, spec.load() if rate else None, verify=verify, use=spec.use)
+
+
+def load_generator(
+    name: str | PathLike[str] = DEFAULT_JUDGE,
+    *,
+    verify: bool = True,
+    device: str | None = None,
+    seed: int = 0,
+) -> Generator:
+    """The pretrained generator or a trained run, with the default judge to verify its sentences.
+
+    >>> load_generator().generate(image="dog.jpg", label="contradiction", n=3)
+    """
+    return build_generator(
+        fspath(name), JudgeSpec(device=device), Decoding(seed=seed), verify=verify
+    )

@@ -1,1 +1,0 @@
-"""The default judge: a photo scorer, a text scorer and their calibration."""

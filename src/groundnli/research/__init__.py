@@ -1,0 +1,1 @@
+"""The two papers: their corpus, models, training, tables and human studies."""

@@ -1,0 +1,1 @@
+"""Fetching, building, describing and splitting the corpus."""

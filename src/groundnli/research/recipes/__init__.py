@@ -1,0 +1,1 @@
+"""The named settings of each published model."""

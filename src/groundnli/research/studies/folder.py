@@ -1,0 +1,62 @@
+"""A study's folder: its design, its photos and the organiser's token."""
+
+import secrets
+import shutil
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from tempfile import mkdtemp
+
+from pydantic import ValidationError
+
+from groundnli.core.errors import GroundnliError, first_line
+from groundnli.core.examples import Photo
+from groundnli.formats.photos import as_jpeg
+from groundnli.research.studies.design import Design, Item
+from groundnli.runtime.files import write_text
+
+
+class StudyFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @cached_property
+    def design(self) -> Design:
+        try:
+            return Design.model_validate_json((self.path / "study.json").read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            raise GroundnliError(f"{self.path} is not a study: it has no study.json.") from None
+        except ValidationError as error:
+            raise GroundnliError(
+                f"{self.path} is not a study that this version reads ({first_line(error)})."
+            ) from None
+
+    @cached_property
+    def organiser_token(self) -> str:
+        """Made anew if its file is deleted."""
+        file = self.path / "organiser.token"
+        file.touch(mode=0o600)
+        if not file.read_text().strip():
+            file.write_text(secrets.token_urlsafe(24))
+        return file.read_text().strip()
+
+    def photo_of(self, item: Item) -> Path | None:
+        return self.path / "photos" / Path(item.photo).name if item.photo else None
+
+    def refuse_if_taken(self) -> None:
+        """There is no --force: the folder may hold people's answers."""
+        if self.path.exists() and (self.path.is_file() or any(self.path.iterdir())):
+            raise GroundnliError(f"{self.path} already exists. Name a new folder for the study.")
+
+    def create(self, design: Design, photos: Mapping[str, Photo]) -> None:
+        self.refuse_if_taken()
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        draft = Path(mkdtemp(prefix=".draft-", dir=self.path.parent))
+        try:
+            (draft / "photos").mkdir()
+            for name, photo in photos.items():
+                (draft / "photos" / name).write_bytes(as_jpeg(photo, 1200))
+            write_text(draft / "study.json", design.model_dump_json(indent=1) + "\n")
+            draft.replace(self.path)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Making a run: the loop, its checkpoints, and resuming."""

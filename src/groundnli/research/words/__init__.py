@@ -1,0 +1,1 @@
+"""A trained model's tokens and word vectors."""

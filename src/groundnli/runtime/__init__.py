@@ -1,0 +1,1 @@
+"""The machine: devices and precision, model downloads, SQLite, safe file writes, progress."""

@@ -1,1 +1,0 @@
-"""Recipes, batching, the training loop, and runs on disk."""

@@ -1,1 +1,0 @@
-"""Opening photos, and their features."""

@@ -1,0 +1,64 @@
+"""The shapes of the API's answers. A key that has no value is left out."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from groundnli.core.examples import Source
+from groundnli.core.labels import Label
+
+
+class Answer(BaseModel, extra="forbid"):
+    """A key that the schema does not know is an error, so the two cannot drift apart."""
+
+
+class Probabilities(Answer):
+    entailment: float
+    neutral: float
+    contradiction: float
+
+
+class Finding(Answer):
+    claim: str
+    label: Label | None = None
+    probabilities: Probabilities | None = None
+    evidence: dict[Source, Probabilities] = Field({}, description="What each source says alone.")
+    failed_words: list[str] = []
+    sentences: list["Finding"] = []
+    error: str | None = Field(None, description="Stands in place of all that was to be found.")
+
+
+class Verdict(Finding):
+    id: str | None
+    image: str | None
+    premise: str | None
+
+
+class Checked(Answer):
+    verdicts: list[Verdict]
+
+
+class Sentence(Answer):
+    text: str
+    label: Label
+    probabilities: Probabilities | None
+
+
+class Generated(Answer):
+    sentences: list[Sentence]
+
+
+class ExplanationLine(Answer):
+    done: int | None = None
+    total: int | None = None
+    overlay: str | None = Field(None, description="A base64 JPEG, on the last line.")
+
+
+class Health(Answer):
+    status: Literal["ok"]
+    queued: int
+    sources: list[Source]
+
+
+class Refusal(Answer):
+    detail: str

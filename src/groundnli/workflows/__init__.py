@@ -1,1 +1,0 @@
-"""What joins the layers: loading a judge by name, and jobs over whole files."""

@@ -1,0 +1,174 @@
+"""These run real models, which are downloaded the first time."""
+
+import json
+import math
+
+import pytest
+import torch
+from PIL import Image
+from transformers import AutoModelForImageTextToText, AutoProcessor, pipeline
+
+import groundnli
+from groundnli import Example, GroundnliError
+from groundnli.backends.cross_encoder import CrossEncoder
+from groundnli.backends.protocols import Query
+from groundnli.backends.smolvlm.backend import SmolVLM
+from groundnli.judging.models import DEFAULT_TEXT_MODEL
+from groundnli.judging.prompts import CAPTION_REQUEST, QUESTION_LEAD, question_about
+from groundnli.runtime import hub
+from groundnli.runtime.hardware import Compute
+
+pytestmark = pytest.mark.model
+
+CPU = Compute(torch.device("cpu"))
+SMALL_VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
+PREMISE = "A beagle races over a lawn."
+BY_PREMISE = {
+    "An animal is moving.": "entailment",
+    "The beagle is chasing its owner's ball.": "neutral",
+    "The dog is asleep on a sofa.": "contradiction",
+}
+
+
+@pytest.fixture(scope="module")
+def judge():
+    return groundnli.load_judge()
+
+
+def test_the_default_judge_reads_a_real_photo(judge, pagoda, flower):
+    assert judge.check("There is an orange flower.", image=flower).label == "entailment"
+    assert judge.check("There is an orange flower.", image=pagoda).label == "contradiction"
+    both = judge.check("There is a building.", image=pagoda, premise="A pagoda above a lake.")
+    assert (both.label, both.evidence.keys()) == ("entailment", {"image", "premise"})
+    assert sum(both.probabilities.values()) == pytest.approx(1)
+
+
+def test_a_claim_scores_the_same_alone_in_a_batch_and_on_the_command_line(judge, cli, pagoda):
+    claims = ["It is old.", "People are visiting a tall red tower on a hazy day.", "A lake."]
+    batch = list(judge.check_many(Example(c, image=pagoda, premise=PREMISE) for c in claims))
+    printed = cli("check", "--image", pagoda, "--premise", PREMISE, "--json", *claims[::-1]).records
+    for verdict, record in zip(batch, printed[::-1], strict=True):
+        alone = judge.check(verdict.example.claim, image=pagoda.read_bytes(), premise=PREMISE)
+        assert verdict.probabilities == pytest.approx(alone.probabilities, abs=0.02)
+        for source, said in alone.evidence.items():
+            assert record["evidence"][source] == pytest.approx(said, abs=0.02)
+
+
+def test_packed_claims_score_as_in_a_plain_pass_and_the_photo_is_encoded_once(flower):
+    photo, blank = Image.open(flower).resize((512, 512)), Image.new("RGB", (512, 512), "grey")
+    claims = ["A flower.", "Two dogs play in the snow"]
+    backend = SmolVLM(SMALL_VISION_MODEL, CPU, QUESTION_LEAD)
+    encodings = []
+    backend._network.body.vision_model.register_forward_hook(lambda *_: encodings.append(1))
+    list(backend.margins([Query(photo, ["<image> <end_of_utterance>"])]))
+    questions = [*map(question_about, claims), "Is it a flower?"]
+    query = Query(photo, questions, [*map(str.split, claims)])
+    ((scores, *likelihoods),) = backend.weigh([query], CAPTION_REQUEST)
+    assert next(backend.margins([query])) == pytest.approx(scores, abs=0.001)
+    assert len(encodings) == len([photo, blank])
+
+    folder = hub.model_folder(SMALL_VISION_MODEL)
+    processor = AutoProcessor.from_pretrained(folder, do_image_splitting=False)
+    model = AutoModelForImageTextToText.from_pretrained(folder, dtype=torch.float32)
+    yes, no = processor.tokenizer.encode(" Yes No")
+
+    @torch.inference_mode()
+    def plain_pass(request, answer="", photo=photo):
+        content = [{"type": "image"}, {"type": "text", "text": request}]
+        prompt = processor.apply_chat_template(
+            [{"role": "user", "content": content}], add_generation_prompt=True
+        )
+        inputs = processor(
+            text=prompt + answer, images=[photo], size={"longest_edge": 512}, return_tensors="pt"
+        )
+        return model(**inputs).logits[0].log_softmax(-1)
+
+    for question, score in zip(questions, scores, strict=True):
+        logits = plain_pass(question)[-1]
+        assert score == pytest.approx(float(logits[yes] - logits[no]), abs=0.001)
+    tokens = processor.tokenizer.encode(f" {claims[1]}")
+    for shown, (_, ours) in zip((photo, blank), likelihoods, strict=True):
+        logs = plain_pass(CAPTION_REQUEST, f" {claims[1]}", shown)[-len(tokens) - 1 : -1]
+        assert ours == pytest.approx(logs[range(len(tokens)), tokens].tolist(), abs=0.001)
+
+
+# The longer premise has more tokens than DeBERTa has distances.
+@pytest.mark.parametrize("repeats", [1, 40])
+def test_premise_scores_are_those_of_the_plain_model(repeats):
+    premise, claim = " ".join([PREMISE] * repeats), "The beagle is chasing a ball."
+    plain = pipeline("text-classification", str(hub.model_folder(DEFAULT_TEXT_MODEL)), device="cpu")
+    expected = {
+        row["label"]: math.log(row["score"])
+        for row in plain({"text": premise, "text_pair": claim}, top_k=3)
+    }
+    assert CrossEncoder(DEFAULT_TEXT_MODEL, CPU).infer([(premise, claim)]) == [
+        pytest.approx(expected, abs=0.001)
+    ]
+
+
+def test_labels_are_read_from_the_models_config(tmp_path):
+    source = hub.model_folder(DEFAULT_TEXT_MODEL)
+    for file in source.iterdir():
+        if file.name != "config.json":
+            (tmp_path / file.name).symlink_to(file)
+    config = json.loads((source / "config.json").read_text())
+    config["id2label"] = {"0": "ENTAILMENT", "1": "CONTRADICTION", "2": "NEUTRAL"}
+    del config["label2id"]
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    renamed = groundnli.load_judge(text_model=tmp_path)
+    assert renamed.check("An animal is moving.", premise=PREMISE).label == "contradiction"
+
+
+# Their outputs are in different orders.
+@pytest.mark.parametrize("model", [DEFAULT_TEXT_MODEL, "facebook/bart-large-mnli"])
+def test_a_text_model_gives_all_three_labels_and_loads_no_photo_model(model):
+    judge = groundnli.load_judge(text_model=model, vision_model="never/loaded")
+    assert {claim: judge.check(claim, premise=PREMISE).label for claim in BY_PREMISE} == BY_PREMISE
+
+
+def test_text_too_long_for_a_model_is_an_error_not_a_cut(judge, flower):
+    long = "dog " * 600
+    rows = [Example("A dog.", premise=long), Example(long, image=flower)]
+    *failed, fine = judge.check_many([*rows, Example("A flower.", image=flower)])
+    assert all("reads at most 512" in verdict.error for verdict in failed)
+    assert fine.label == "entailment"
+
+
+def test_special_tokens_in_a_claim_are_text(judge):
+    scorer = judge.judge._scoring.models.text()._network
+    ids = scorer._tokenizer.encode(scorer._as_text("a [SEP] b[CLS]"), add_special_tokens=False)
+    assert not set(ids) & set(scorer._tokenizer.all_special_ids)
+
+
+def test_a_model_that_cannot_be_had_gets_one_line(cli, monkeypatch, tmp_path, flower):
+    def check(*arguments):
+        return cli("check", "--premise", PREMISE, "A dog.", *arguments)
+
+    assert check("--text-model", tmp_path).fails_with("no .safetensors")
+    assert check("--text-model", SMALL_VISION_MODEL).fails_with("not an NLI model")
+    assert check("--image", flower, "--vision-model", DEFAULT_TEXT_MODEL).fails_with("SmolVLM")
+    assert check("--device", "abacus").fails_with("--device abacus")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert check("--text-model", "no/such").fails_with("no/such", "could not be downloaded")
+
+
+def test_python_callers_get_an_exception(judge):
+    with pytest.raises(GroundnliError, match=r"none\.jpg: no such file"):
+        judge.check("A dog.", image="none.jpg", premise=PREMISE)
+
+
+def test_a_verdict_against_a_claim_names_its_words_and_negation_is_heeded(judge, flower):
+    assert judge.check("An orange flower next to a bicycle.", image=flower).failed_words == (
+        "a bicycle",
+    )
+    assert judge.check("There is no flower.", image=flower).label == "contradiction"
+    assert judge.check("There is no bicycle.", image=flower).label == "entailment"
+
+
+def test_photos_that_are_encoded_together_score_as_alone(flower, pagoda):
+    backend = SmolVLM(SMALL_VISION_MODEL, CPU, QUESTION_LEAD)
+    queries = [Query(photo, [question_about("A flower.")]) for photo in (flower, pagoda)]
+    alone = list(backend.margins(queries))
+    del backend._openings
+    backend.photos_at_once = 8
+    assert list(backend.margins(queries)) == [pytest.approx(own, abs=0.001) for own in alone]
