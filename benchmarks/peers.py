@@ -7,7 +7,7 @@ from transformers import AutoModel, AutoModelForImageTextToText, AutoProcessor
 
 from groundnli import LABELS, Judge, Verdict
 from groundnli.backends.smolvlm.backend import QUESTION
-from groundnli.judging.models import DEFAULT_TEXT_MODEL, DEFAULT_VISION_MODEL
+from groundnli.judging.models import DEFAULT_VISION_MODEL, SNLI_TEXT_MODEL
 
 SIGLIP = "google/siglip2-base-patch16-224"
 
@@ -59,7 +59,7 @@ def cross_encoder():
     """Needs sentence-transformers. Gives labels."""
     from sentence_transformers import CrossEncoder
 
-    model = CrossEncoder(DEFAULT_TEXT_MODEL, device="cpu")
+    model = CrossEncoder(SNLI_TEXT_MODEL, device="cpu")
     names = model.model.config.id2label
     return lambda rows: [
         names[n] for n in model.predict([(e.premise, e.claim) for e in rows]).argmax(1)

@@ -1,6 +1,7 @@
 """The quality of a preset's verdicts on photos alone.
 
 python benchmarks/photo_quality.py DATA [--preset balanced] [--split test]
+    [--whole] [--trust premise]
 
 DATA has snli/, photos/ and sugarcrepe/. The claims of behaviour.tsv are model-labelled, and are
 about COCO photos of SugarCrepe's test set.
@@ -16,6 +17,7 @@ import numpy as np
 from more_itertools import map_reduce
 
 import groundnli
+from groundnli.core.limits import MAX_PREMISE_CHARACTERS
 from groundnli.core.screening import Demands
 from groundnli.evaluation.foils import true_claims_on_wrong_photos
 from groundnli.evaluation.statistics.metrics import measure
@@ -28,8 +30,15 @@ SNLI_PAIRS = 450
 WRONG_SHARE = 0.05
 
 
-def labelled(path, images, limit=None):
-    return Dataset(ExampleFile(path, images), require_image=True, limit=limit).usable(Demands())[0]
+def labelled(path, images=None, limit=None):
+    data = Dataset(ExampleFile(path, images), require_image=images is not None, limit=limit)
+    return data.usable(Demands(longest_premise=MAX_PREMISE_CHARACTERS))[0]
+
+
+def show(section, figures):
+    print(section)
+    for name, value in figures.items():
+        print(f"  {name}:", json.loads(json.dumps(value), parse_float=lambda x: round(float(x), 3)))
 
 
 def called_entailment(verdicts):
@@ -89,9 +98,13 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--preset", default="balanced")
     parser.add_argument("--split", default="test")
+    parser.add_argument("--whole", action="store_true")
+    parser.add_argument("--trust")
     arguments = parser.parse_args()
     data, coco = arguments.data, arguments.data / "sugarcrepe/photos"
-    judge = groundnli.load_judge(preset=arguments.preset)
+    judge = groundnli.load_judge(
+        preset=arguments.preset, whole=arguments.whole, trust=arguments.trust
+    )
     captions = labelled(data / f"sugarcrepe/{arguments.split}.tsv", coco)
     snli = labelled(data / f"snli/{arguments.split}.tsv", data / "photos", SNLI_PAIRS)
     behaviour = labelled(Path(__file__).with_name("behaviour.tsv"), coco)
@@ -105,12 +118,7 @@ def main():
         "behaviour": behaviour_figures(judge_all(judge, behaviour)),
     }
     for section, rows in figures.items():
-        print(section)
-        for name, value in rows.items():
-            print(
-                f"  {name}: "
-                f"{json.loads(json.dumps(value), parse_float=lambda x: round(float(x), 3))}"
-            )
+        show(section, rows)
 
 
 if __name__ == "__main__":

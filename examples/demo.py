@@ -12,10 +12,11 @@ from pathlib import Path
 
 from groundnli.cli.main import run
 
-PREMISE = "A pagoda stands on a hill above a lake."
+ANSWER = "A tower stands near a lake, while a red bus drives by. It feels calm."
 COMMANDS = [
-    ["A tower stands near a lake.", "A tower stands next to a red bus.", "There is no tower."],
-    ["--premise", PREMISE, "There is a building.", "The pagoda is in a desert."],
+    [ANSWER],
+    ["--question", "Is there a dog?", "No"],
+    ["--premise", "The pagoda was built in 1750.", "There is a lake.", "The pagoda dates from 1990."],
 ]
 
 os.chdir(Path(__file__).parent)

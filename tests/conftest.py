@@ -6,15 +6,16 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from fake_backends import FakeText, FakeVision
+from fake_backends import FakeEncoder, FakeText, FakeVision, kinds_by_cue
 from helpers import WordJudge
 from hypothesis import settings
 from PIL import Image
 from playwright.sync_api import sync_playwright
 from tiny_task import TinyTask
 
+from groundnli.backends.protocols import Identity
 from groundnli.cli.main import run
-from groundnli.judging.models import Models
+from groundnli.judging.models import DEFAULT_VISION_MODEL, Models
 from groundnli.loading import JudgeSpec
 from groundnli.runtime.hub import PINNED
 
@@ -74,11 +75,18 @@ def word_judge(monkeypatch):
 @pytest.fixture
 def backends(monkeypatch):
     """Puts fakes behind the default judge, in the place of its pinned models."""
-    fakes = SimpleNamespace(vision=FakeVision(), text=FakeText())
-    for fake in vars(fakes).values():
-        fake.identity = replace(fake.identity, revision=PINNED[fake.identity.model])
+    fakes = SimpleNamespace(vision=FakeVision(), text=FakeText(), encoder=FakeEncoder())
+    fakes.vision.identity = replace(fakes.vision.identity, revision=PINNED[DEFAULT_VISION_MODEL])
+
+    def identity(models, role):
+        own = Identity(models.names[role], PINNED.get(models.names[role]), "float32")
+        return fakes.vision.identity if role == "image" else own
+
     monkeypatch.setattr(Models, "vision", property(lambda _: fakes.vision))
     monkeypatch.setattr(Models, "text", lambda *_: fakes.text)
+    monkeypatch.setattr(Models, "encoder", fakes.encoder)
+    monkeypatch.setattr(Models, "identity", identity)
+    monkeypatch.setattr("groundnli.judging.reading.kinds_of", kinds_by_cue)
     return fakes
 
 

@@ -2,11 +2,14 @@
 
 import math
 import re
+from zlib import crc32
 
+import numpy as np
 from helpers import COLOURS, colour_of, leaning
 
 from groundnli.backends.protocols import Identity, Weighed
 from groundnli.core.errors import GroundnliError, PhotoError
+from groundnli.judging.readers.kinds import Kinds
 
 ABSENT = ("dog", "cat", "bus", "horse")
 
@@ -55,14 +58,12 @@ class FakeVision(OnlyMargins):
 class FakeText:
     """A claim follows if it has no word of its own, and another colour contradicts."""
 
-    identity = Identity("cross-encoder/nli-deberta-v3-small", "fake", "float32")
-
     def __init__(self):
         self.asked = []
 
     def infer(self, pairs):
         self.asked += pairs
-        said = [leaning(self._label(words(p), words(c)), 0.98) for p, c in pairs]
+        said = [leaning(self._label(words(p), words(c)), 0.998) for p, c in pairs]
         return [{label: math.log(p) for label, p in row.items()} for row in said]
 
     def _label(self, premise, claim):
@@ -70,3 +71,21 @@ class FakeText:
         if new & set(COLOURS) and premise & set(COLOURS):
             return "contradiction"
         return "neutral" if new else "entailment"
+
+
+class FakeEncoder:
+    def __init__(self):
+        self.asked = []
+
+    def encode(self, texts):
+        self.asked += texts
+        vectors = np.full((len(texts), 2, 256), 0.01, np.float32)
+        for row, text in zip(vectors, texts, strict=True):
+            row[:, [crc32(word.encode()) % 256 for word in words(text)]] = 1
+        return vectors
+
+
+def kinds_by_cue(_, statements):
+    """What is cosy is a comment, and no photo shows who owns a thing."""
+    cues = [("cosy" in words(text), "owns" in words(text)) for text in statements]
+    return [Kinds(not (cosy or owns), float(owns), float(cosy)) for cosy, owns in cues]

@@ -1,4 +1,4 @@
-"""Does this claim follow from this photo, this sentence, or both?
+"""Does this claim follow from this photo, this text, or both?
 
 >>> judge = groundnli.load_judge()
 >>> judge.check("An animal runs.", premise="A beagle races over a lawn.").label

@@ -4,28 +4,36 @@ import glob
 import pkgutil
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from groundnli.backends.protocols import Precision
 from groundnli.core.errors import GroundnliError, first_line
-from groundnli.core.examples import Use
+from groundnli.core.examples import Source, Use
 from groundnli.core.generators import Decoding, Generator
 from groundnli.core.judges import Judge
 from groundnli.core.screening import ScreenedJudge
 from groundnli.core.spelling import option
 from groundnli.generation.verifying import VerifiedGenerator
 from groundnli.judging.sentences import SentenceJudge
-from groundnli.judging.signals import DEFAULT_PRESET, PRESETS, Preset
+from groundnli.judging.signals import (
+    DEFAULT_PRESET,
+    PREMISE_SIGNALS,
+    PRESETS,
+    WHOLE_PRESETS,
+    Preset,
+    Signals,
+    Trust,
+)
 
 if TYPE_CHECKING:
     from groundnli.judging.scoring import Scoring
 
 DEFAULT_JUDGE = "default"
-_DEFAULT_JUDGES_OWN = ("preset", "calibration", "vision_model", "text_model", "precision")
+_DEFAULT_JUDGES_OWN = ("preset", "calibration", "vision_model", "text_model", "precision", "trust")
 
 
 @dataclass(frozen=True)
@@ -40,35 +48,49 @@ class JudgeSpec:
     device: str | None = None
     preset: Preset | None = None
     precision: Precision = "auto"
+    whole: bool = False
+    trust: Trust | None = None
     sentences: bool = False
+    backends: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
+    """Those that are loaded. A copy with other settings shares them."""
 
     @cached_property
     def scoring(self) -> "Scoring":
-        """The default judge's signals and models. A calibration brings its own signals."""
-        from groundnli.judging.calibration import Calibration
-        from groundnli.judging.models import DEFAULT_TEXT_MODEL, DEFAULT_VISION_MODEL, Models
+        """The default judge's signals and models. A calibration brings its own settings."""
+        from groundnli.judging.calibration.stored import Calibration
+        from groundnli.judging.models import Models, default_names
         from groundnli.judging.scoring import Scoring
 
         own = Calibration.load(self.calibration) if self.calibration else None
         preset = self.preset or (own and own.preset) or DEFAULT_PRESET
-        text = self.text_model or DEFAULT_TEXT_MODEL
-        models = Models(
-            {
-                "image": self.vision_model or DEFAULT_VISION_MODEL,
-                "premise": text,
-                "description": text,
-            },
-            self.device,
-            self.precision,
-        )
-        return Scoring(preset, {**PRESETS[preset], **(own.signals if own else {})}, models)
+        whole = self.whole or bool(own and own.whole)
+        trust = self.trust or (own.trust if own else "either")
+        signals: dict[Source, Signals] = {
+            "image": (WHOLE_PRESETS if whole else PRESETS)[preset],
+            "premise": PREMISE_SIGNALS[trust],
+            **(own.signals if own else {}),
+        }
+        names = default_names(preset, signals["premise"], own.models if own else {})
+        if self.vision_model:
+            names["image"] = self.vision_model
+        if self.text_model:
+            names["premise"] = names["description"] = self.text_model
+        models = Models(names, self.device, self.precision, self.backends)
+        return Scoring(preset, signals, models, whole, trust)
+
+    def for_snli(self) -> "JudgeSpec":
+        """Whole and trusting the premise, unless the user chose: the first release's judge."""
+        if self.name != DEFAULT_JUDGE or self.calibration:
+            return self
+        return replace(self, whole=True, trust=self.trust or "premise")
 
     @property
     def title(self) -> str:
         return "the default judge" if self.name == DEFAULT_JUDGE else self.name
 
     def load(self) -> Judge:
-        for name, kind in {"use": Use, "preset": Preset, "precision": Precision}.items():
+        kinds = {"use": Use, "preset": Preset, "precision": Precision, "trust": Trust}
+        for name, kind in kinds.items():
             if (value := getattr(self, name)) is not None and value not in get_args(kind):
                 raise GroundnliError(f'{name}="{value}" is not one of {", ".join(get_args(kind))}.')
         judge = ScreenedJudge(self._unscreened(), self.use, self.name)
@@ -120,6 +142,8 @@ def load_judge(
     text_model: str | PathLike[str] | None = None,
     device: str | None = None,
     precision: Precision = "auto",
+    whole: bool = False,
+    trust: Trust | None = None,
 ) -> Judge:
     """The pretrained judge, whose models load when a claim first needs them, or a trained run.
 
@@ -135,6 +159,8 @@ def load_judge(
         device,
         preset,
         precision,
+        whole,
+        trust,
     ).load()
 
 
@@ -164,6 +190,7 @@ def build_generator(
 ) -> VerifiedGenerator:
     """With `rate`, the judge of `spec` gives each sentence its probabilities."""
     generator: Generator
+    spec = spec.for_snli()  # A generator's labels follow SNLI's conventions.
     if name in (None, DEFAULT_JUDGE):
         from groundnli.generation.generator import PretrainedGenerator
 

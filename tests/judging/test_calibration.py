@@ -6,30 +6,30 @@ import pytest
 from helpers import write
 
 from groundnli import LABELS
-from groundnli.judging.calibration import Calibration
+from groundnli.judging.calibration.stored import shipped_for
 from groundnli.judging.scoring import Scoring
 from groundnli.judging.signals import BY_PREMISE, DETAILS, NEGATED, PRESETS, YES_MARGIN, Reading
 from groundnli.loading import JudgeSpec
 
-CALIBRATE = ("calibrate", "--data", "d.csv", "--images", "photos", "--out", "mine.json")
+AS_SNLI = ("--whole", "--trust", "premise")
+CALIBRATE = ("calibrate", "--data", "d.csv", "--images", "photos", "--out", "mine.json", *AS_SNLI)
 
 
 @pytest.fixture(autouse=True)
 def _made_up_scores(monkeypatch, cli, photos):
     """The photo score is the claim's number. The text is sure and right, on its own premise."""
 
-    def scores(example):
+    def of_photo(example):
         label, margin = example.claim.split()
-        found = {}
-        if example.image:
-            found = dict.fromkeys([YES_MARGIN, *DETAILS[:3]], float(margin))
-            found |= {DETAILS[3]: -2, DETAILS[4]: 0, NEGATED: label == "not"}
-        if example.premise:
-            said = label if example.premise == "own" else "neutral"
-            found |= {name: 0 if name.endswith(said) else -5 for name in BY_PREMISE}
-        return Reading(found)
+        found = dict.fromkeys([YES_MARGIN, *DETAILS[:3]], float(margin))
+        return Reading(found | {DETAILS[3]: -2, DETAILS[4]: 0, NEGATED: label == "not"})
 
-    monkeypatch.setattr(Scoring, "score", lambda self, examples: map(scores, examples))
+    def of_premise(asked):
+        said = asked.claim.split()[0] if asked.premise == "own" else "neutral"
+        return Reading({name: 0 if name.endswith(said) else -5 for name in BY_PREMISE})
+
+    monkeypatch.setattr(Scoring, "from_photos", lambda _, examples: map(of_photo, examples))
+    monkeypatch.setattr(Scoring, "from_premises", lambda _, asked: map(of_premise, asked))
     noise = random.Random(0).gauss
     # Yes means contradiction here, so only a fitted head can get these right.
     rows = [
@@ -39,7 +39,9 @@ def _made_up_scores(monkeypatch, cli, photos):
 
 
 def check(cli, *arguments):
-    return cli("check", "--image", "photos/red.png", "contradiction 4", "--json", *arguments)
+    return cli(
+        "check", "--image", "photos/red.png", "contradiction 4", "--json", *AS_SNLI, *arguments
+    )
 
 
 def test_a_fitted_calibration_follows_the_users_labels(cli):
@@ -69,7 +71,7 @@ def test_a_model_without_a_calibration_says_so(cli):
 
 def test_too_few_rows_and_damaged_files_get_one_line(cli):
     assert cli(*CALIBRATE, "--limit", "40").fails_with("at least 5")
-    shipped = Calibration.shipped("fast").model_dump()
+    shipped = shipped_for(JudgeSpec(preset="fast").scoring)["image"].model_dump()
     for content in [
         "{",
         json.dumps(shipped | {"format": 3}),
@@ -80,15 +82,14 @@ def test_too_few_rows_and_damaged_files_get_one_line(cli):
         assert check(cli, "--calibration", "bad.json").fails_with("bad.json is not a calibration")
 
 
+@pytest.mark.parametrize("whole", [False, True])
+@pytest.mark.parametrize("trust", ["either", "premise"])
 @pytest.mark.parametrize("preset", PRESETS)
-def test_the_shipped_calibration_fits_the_default_models_and_saw_no_test_data(preset):
-    shipped = Calibration.shipped(preset)
-    assert shipped.heads_for(JudgeSpec(preset=preset).scoring).keys() == {
-        "image",
-        "premise",
-        "both",
-    }
-    assert all(part.startswith("dev.tsv") for part in shipped.fitted_on.split(" + "))
+def test_the_shipped_calibrations_fit_every_setting_and_saw_no_test_data(preset, trust, whole):
+    shipped = shipped_for(JudgeSpec(preset=preset, trust=trust, whole=whole).scoring)
+    assert shipped.keys() == {"image", "premise", *(["both"] if trust == "premise" else [])}
+    files = [file for own in shipped.values() for file in own.fitted_on.split(" + ")]
+    assert all(file.startswith("dev.") for file in files)
 
 
 def test_true_and_false_labels_give_a_threshold_that_does_what_is_promised(cli):
@@ -113,7 +114,9 @@ def test_a_calibration_keeps_the_preset_that_it_was_made_for(cli):
 
 
 def test_a_denial_has_the_probabilities_of_its_positive_form_reversed(cli):
-    positive, denial = cli("check", "--image", "photos/red.png", "x 4", "not 4", "--json").records
+    positive, denial = cli(
+        "check", "--image", "photos/red.png", "x 4", "not 4", "--json", *AS_SNLI
+    ).records
     assert list(denial["probabilities"].values()) == pytest.approx(
         list(positive["probabilities"].values())[::-1]
     )

@@ -13,8 +13,8 @@ from groundnli import Example, GroundnliError
 from groundnli.backends.cross_encoder import CrossEncoder
 from groundnli.backends.protocols import Query
 from groundnli.backends.smolvlm.backend import SmolVLM
-from groundnli.judging.models import DEFAULT_TEXT_MODEL
-from groundnli.judging.prompts import CAPTION_REQUEST, QUESTION_LEAD, question_about
+from groundnli.judging.models import BASE_TEXT_MODEL, SNLI_TEXT_MODEL
+from groundnli.judging.readers.prompts import CAPTION_REQUEST, QUESTION_LEAD, question_about
 from groundnli.runtime import hub
 from groundnli.runtime.hardware import Compute
 
@@ -23,6 +23,17 @@ pytestmark = pytest.mark.model
 CPU = Compute(torch.device("cpu"))
 SMALL_VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 PREMISE = "A beagle races over a lawn."
+PARK = [
+    "A woman sits on a bench in a park.",
+    "A brown dog lies at her feet.",
+    "Two boys kick a ball on the grass.",
+    "A red kite flies above the trees.",
+    "An old man sells ice cream.",
+]
+FIELD = "A dog runs across a field."
+TRUE_OF_FIELD = (
+    f"{FIELD} It is an animal, and it is moving. The dog is outdoors. It is not sitting still."
+)
 BY_PREMISE = {
     "An animal is moving.": "entailment",
     "The beagle is chasing its owner's ball.": "neutral",
@@ -94,20 +105,23 @@ def test_packed_claims_score_as_in_a_plain_pass_and_the_photo_is_encoded_once(fl
 
 # The longer premise has more tokens than DeBERTa has distances.
 @pytest.mark.parametrize("repeats", [1, 40])
-def test_premise_scores_are_those_of_the_plain_model(repeats):
+@pytest.mark.parametrize("model", [SNLI_TEXT_MODEL, BASE_TEXT_MODEL])
+def test_premise_scores_are_those_of_the_plain_model(repeats, model):
     premise, claim = " ".join([PREMISE] * repeats), "The beagle is chasing a ball."
-    plain = pipeline("text-classification", str(hub.model_folder(DEFAULT_TEXT_MODEL)), device="cpu")
+    plain = pipeline(
+        "text-classification", str(hub.model_folder(model)), device="cpu", dtype="float32"
+    )
     expected = {
         row["label"]: math.log(row["score"])
         for row in plain({"text": premise, "text_pair": claim}, top_k=3)
     }
-    assert CrossEncoder(DEFAULT_TEXT_MODEL, CPU).infer([(premise, claim)]) == [
+    assert CrossEncoder(model, CPU).infer([(premise, claim)]) == [
         pytest.approx(expected, abs=0.001)
     ]
 
 
 def test_labels_are_read_from_the_models_config(tmp_path):
-    source = hub.model_folder(DEFAULT_TEXT_MODEL)
+    source = hub.model_folder(SNLI_TEXT_MODEL)
     for file in source.iterdir():
         if file.name != "config.json":
             (tmp_path / file.name).symlink_to(file)
@@ -120,15 +134,16 @@ def test_labels_are_read_from_the_models_config(tmp_path):
 
 
 # Their outputs are in different orders.
-@pytest.mark.parametrize("model", [DEFAULT_TEXT_MODEL, "facebook/bart-large-mnli"])
+@pytest.mark.parametrize("model", [SNLI_TEXT_MODEL, BASE_TEXT_MODEL])
 def test_a_text_model_gives_all_three_labels_and_loads_no_photo_model(model):
     judge = groundnli.load_judge(text_model=model, vision_model="never/loaded")
     assert {claim: judge.check(claim, premise=PREMISE).label for claim in BY_PREMISE} == BY_PREMISE
 
 
-def test_text_too_long_for_a_model_is_an_error_not_a_cut(judge, flower):
+def test_text_too_long_for_a_model_is_an_error_not_a_cut(flower):
     long = "dog " * 600
     rows = [Example("A dog.", premise=long), Example(long, image=flower)]
+    judge = groundnli.load_judge(whole=True, trust="premise")
     *failed, fine = judge.check_many([*rows, Example("A flower.", image=flower)])
     assert all("reads at most 512" in verdict.error for verdict in failed)
     assert fine.label == "entailment"
@@ -146,7 +161,7 @@ def test_a_model_that_cannot_be_had_gets_one_line(cli, monkeypatch, tmp_path, fl
 
     assert check("--text-model", tmp_path).fails_with("no .safetensors")
     assert check("--text-model", SMALL_VISION_MODEL).fails_with("not an NLI model")
-    assert check("--image", flower, "--vision-model", DEFAULT_TEXT_MODEL).fails_with("SmolVLM")
+    assert check("--image", flower, "--vision-model", SNLI_TEXT_MODEL).fails_with("SmolVLM")
     assert check("--device", "abacus").fails_with("--device abacus")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     assert check("--text-model", "no/such").fails_with("no/such", "could not be downloaded")
@@ -172,3 +187,47 @@ def test_photos_that_are_encoded_together_score_as_alone(flower, pagoda):
     del backend._openings
     backend.photos_at_once = 8
     assert list(backend.margins(queries)) == [pytest.approx(own, abs=0.001) for own in alone]
+
+
+@pytest.mark.parametrize(
+    ("premise", "claim", "label"),
+    [
+        *((" ".join(PARK), sentence, "entailment") for sentence in PARK[:4]),
+        (" ".join(PARK), "A kite is flying.", "entailment"),
+        (" ".join(PARK), "The dog is white.", "contradiction"),
+        ("The box holds pens, keys, coins and a map.", "The box holds coins.", "entailment"),
+        (FIELD, "There is a fence.", "neutral"),
+        (FIELD, "x " * 75, "neutral"),
+        (FIELD, "x " * 76, "neutral"),
+        (FIELD, TRUE_OF_FIELD, "entailment"),
+    ],
+)
+def test_labels_by_a_premise(judge, premise, claim, label):
+    assert judge.check(claim, premise=premise).label == label
+
+
+def test_a_false_last_sentence_is_found(judge):
+    verdict = judge.check(f"{TRUE_OF_FIELD} A cat drives a bus.", premise=FIELD)
+    assert verdict.label != "entailment"
+    assert "cat drives" in verdict.failed_words
+
+
+def test_the_photo_stands_where_the_premise_is_silent(judge, pagoda):
+    verdict = judge.check("There is a lake.", pagoda, "A pagoda stands on a hill.")
+    assert (verdict.label, verdict.conflict) == ("entailment", False)
+
+
+@pytest.mark.parametrize(
+    ("claim", "question", "label"),
+    [
+        ("No", "Is there a dog?", "entailment"),
+        ("Yes", "Is there a dog?", "contradiction"),
+        ("Sure!\n1. A flower\nis in bloom.\n2. It is **orange**.", None, "entailment"),
+        ("flower, orange, 4k, stock photo, masterpiece", None, "entailment"),
+        ("An orange flower, creating a warm and cheerful mood.", None, "entailment"),
+        ("What a wonderful picture.", None, "neutral"),
+        ("The flower was planted by a retired teacher.", None, "neutral"),
+    ],
+)
+def test_labels_by_a_photo(judge, flower, claim, question, label):
+    assert judge.check(claim, flower, question=question).label == label

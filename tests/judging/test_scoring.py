@@ -27,26 +27,33 @@ def rows(cli, photos):
     return write("d.csv", "image,claim,label", *lines)
 
 
+@pytest.mark.parametrize("whole", [False, True])
 @pytest.mark.parametrize("preset", signals.PRESETS)
-def test_a_preset_reads_its_signals_and_asks_about_each_photo_once(backends, photos, preset):
+def test_a_preset_reads_its_signals_and_asks_about_each_photo_once(backends, photos, preset, whole):
     red, blue = photos / "red.png", photos / "blue.png"
     examples = [Example(c, image=p) for c in ("A red wall.", "A blue wall.") for p in (red, blue)]
-    labels = [v.label for v in groundnli.load_judge(preset=preset).check_many(examples)]
+    labels = [
+        v.label for v in groundnli.load_judge(preset=preset, whole=whole).check_many(examples)
+    ]
     assert labels == ["entailment", "contradiction", "contradiction", "entailment"]
     assert [query.photo for query in backends.vision.asked] == [red, blue]
-    (reading,) = JudgeSpec(preset=preset).scoring.score(examples[:1])
-    assert reading.scores.keys() - {signals.NEGATED} == signals.PRESETS[preset]["image"].keys()
+    (reading,) = JudgeSpec(preset=preset, whole=whole).scoring.from_photos(examples[:1])
+    listed = signals.WHOLE_PRESETS if whole else signals.PRESETS
+    assert reading.scores.keys() - {signals.NEGATED} == listed[preset].keys()
 
 
 def test_accurate_judges_the_positive_form_by_a_description(backends, photos):
     judge = groundnli.load_judge(preset="accurate")
     assert judge.check("The wall is not red.", image=photos / "red.png").label == "contradiction"
-    assert backends.text.asked == [("A red wall.", "The wall is red.")]
+    assert backends.text.asked[-1] == ("A red wall.", "The wall is red.")
 
 
 def test_a_bad_photo_or_claim_fails_alone(backends, photos):
     red, cut = photos / "red.png", (photos / "blue.png").read_bytes()[:-30]
-    examples = [Example("A wall.", image=cut), Example("wall " * 200, image=red)]
+    examples = [
+        Example("A wall.", image=cut),
+        Example(" ".join(f"wall {n}" for n in range(200)), image=red),
+    ]
     judge = groundnli.load_judge(preset="accurate")
     verdicts = judge.check_many([*examples, Example("A red wall.", image=red)])
     assert [verdict.label for verdict in verdicts] == [None, None, "entailment"]

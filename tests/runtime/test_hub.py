@@ -1,7 +1,7 @@
 import pytest
 
 from groundnli import GroundnliError, load_judge
-from groundnli.judging.models import DEFAULT_TEXT_MODEL as NAME
+from groundnli.judging.models import SNLI_TEXT_MODEL as NAME
 from groundnli.runtime import hub
 
 

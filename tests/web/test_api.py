@@ -71,7 +71,7 @@ def test_json_and_uploads_give_the_objects_that_check_prints(client, cli, word_j
         ({"image": encoded(png((12_000, 11_000), "1"))}, "120,000,000 pixels"),
         ({"premise": "red", "claims": ["a"] * 101}, "at most 100"),
         ({"premise": "red", "claims": ["It is. " * 101], "sentences": True}, "limit is 100"),
-        ({"premise": "a" * 10_001}, "at most 10000"),
+        ({"premise": "a" * 10_001}, "the limit is 10,000"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

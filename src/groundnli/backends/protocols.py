@@ -9,6 +9,8 @@ from groundnli.core.examples import Photo
 from groundnli.core.labels import Label
 
 if TYPE_CHECKING:
+    from numpy import float32
+    from numpy.typing import NDArray
     from torch import Tensor
 
 Precision = Literal["auto", "float32"]
@@ -78,3 +80,8 @@ class TextBackend(Protocol):
 
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[LogProbabilities | GroundnliError]:
         """What each (premise, claim) is, or why it cannot be read."""
+
+
+class Encoder(Protocol):
+    def encode(self, texts: Sequence[str]) -> "NDArray[float32]":
+        """(texts, 2, width): the mean of each text's token states, and their maximum."""

@@ -3,12 +3,23 @@
 import re
 from collections.abc import Set
 
+from groundnli.claims.wording import FUNCTION_WORDS
+
 _EMPTY_WORDS = frozenset({"a", "an", "the", "is", "are", "there"})
 _NEAR = 0.85
+_STEM = 5
 
 
 def words_in(text: str) -> list[str]:
     return re.findall(r"\w+", text.lower())
+
+
+def stems_in(text: str) -> list[str]:
+    """Of the content words. Those that begin alike count as one, but for numbers."""
+    words = (word for word in words_in(text) if word not in FUNCTION_WORDS and word != "s")
+    return [
+        w if w.isdecimal() else re.sub(r"(?<=\w{3})(?:ing|e?[sd]|e)$", "", w)[:_STEM] for w in words
+    ]
 
 
 def dice(a: Set[str], b: Set[str]) -> float:

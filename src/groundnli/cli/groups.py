@@ -45,6 +45,8 @@ class Judging:
     judge_name: options.JudgeName = DEFAULT_JUDGE
     use: options.Use = None
     preset: options.Preset = None
+    whole: options.Whole = False
+    trust: options.Trust = None
     calibration: options.Calibration = None
     vision_model: options.VisionModel = None
     text_model: options.TextModel = None

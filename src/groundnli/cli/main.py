@@ -58,7 +58,7 @@ def groundnli(
         bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Does this claim follow from this photo, this sentence, or both?"""
+    """Does this claim follow from this photo, this text, or both?"""
 
 
 def run(arguments: Sequence[str]) -> int:

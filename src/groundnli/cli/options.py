@@ -15,6 +15,7 @@ from groundnli.formats.examples import FIELDS
 from groundnli.jobs.passes import Passes, resumable_passes
 from groundnli.jobs.runner import Destination
 from groundnli.judging.signals import Preset as Presets
+from groundnli.judging.signals import Trust as Trusts
 from groundnli.loading import JudgeSpec
 
 _ROWS, _JUDGE, _GENERATOR = "Rows", "Judge", "Generator"
@@ -86,7 +87,19 @@ Preset = Annotated[
     Presets | None,
     Option(
         "--preset",
-        help="Speed against quality on photos. By default, balanced.",
+        help="Speed against quality. By default, balanced.",
+        rich_help_panel=_JUDGE,
+    ),
+]
+Whole = Annotated[
+    bool,
+    Option("--whole", help="Judge each claim in one piece, not by parts.", rich_help_panel=_JUDGE),
+]
+Trust = Annotated[
+    Trusts | None,
+    Option(
+        "--trust",
+        help="By default, either source can settle a claim. premise keeps SNLI's conventions.",
         rich_help_panel=_JUDGE,
     ),
 ]

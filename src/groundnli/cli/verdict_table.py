@@ -1,7 +1,8 @@
 """Verdicts as a table for people."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from textwrap import shorten
 
 from more_itertools import chunked
 from rich import box
@@ -10,10 +11,12 @@ from rich.text import Text
 
 from groundnli.cli.terminal import plain, print_line, stdout
 from groundnli.core.examples import SOURCE_NAMES, Source
-from groundnli.core.labels import Probabilities
-from groundnli.core.verdicts import Verdict, likeliest
+from groundnli.core.labels import Probabilities, likeliest
+from groundnli.core.parts import Part
+from groundnli.core.verdicts import Verdict
 
 _ROWS_A_TABLE = 40
+_PASSAGE_SHOWN = 160
 _STYLES = {"entailment": "green", "neutral": "yellow", "contradiction": "red"}
 _SAYS = {
     "entailment": "supports it",
@@ -22,41 +25,96 @@ _SAYS = {
 }
 
 
+@dataclass(frozen=True)
+class _Row:
+    claim: str
+    outcome: Text
+    lead: str = ""
+    evidence: Mapping[Source, Probabilities] = field(default_factory=dict)
+    failed: Sequence[str] = ()
+    passage: str = ""
+    disagrees: bool = False
+
+
 def print_verdicts(verdicts: Iterable[Verdict]) -> None:
     for page in chunked(verdicts, _ROWS_A_TABLE):
-        rows = [row for verdict in page for row in _with_sentences(verdict)]
-        sources = [s for s in SOURCE_NAMES if any(s in row.evidence for _, row in rows)]
+        rows = [row for verdict in page for row in _rows(verdict)]
+        sources = [s for s in SOURCE_NAMES if any(s in row.evidence for row in rows)]
+        # What one source says alone is the verdict.
+        sources = sources if len(sources) > 1 else []
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
         table.add_column("claim", overflow="fold")
         for heading in ["verdict", *(f"{SOURCE_NAMES[source]} says" for source in sources)]:
-            table.add_column(heading, overflow="fold")
-        for name, row in rows:
-            claim = plain(name)
-            if row.failed_words:
-                claim += Text("\n") + plain(f"  fails at: {', '.join(row.failed_words)}", "dim")
-            table.add_row(claim, *_cells(row, sources))
+            table.add_column(heading, overflow="fold", min_width=13)
+        for row in rows:
+            notes = {"fails at": ", ".join(row.failed), "passage": row.passage}
+            lines = [plain(f"  {name}: {note}", "dim") for name, note in notes.items() if note]
+            said = (_said(row.evidence[s]) if s in row.evidence else Text() for s in sources)
+            table.add_row(
+                Text("\n").join([plain(row.lead + row.claim), *lines]), row.outcome, *said
+            )
         stdout.print(table)
-        notes = [note for _, row in rows if (note := _disagreement(row))]
-        for note in ["", *notes] if notes else []:
-            print_line(note)
+        disagreements = [_disagreement(row) for row in rows if row.disagrees]
+        for line in ["", *disagreements] if disagreements else []:
+            print_line(line)
 
 
-def _with_sentences(verdict: Verdict) -> Iterator[tuple[str, Verdict]]:
-    prefix = "" if verdict.example.id is None else f"{verdict.example.id}: "
+def _rows(verdict: Verdict) -> Iterator[_Row]:
+    lead = "" if verdict.example.id is None else f"{verdict.example.id}: "
     if len(verdict.sentences) > 1:
-        overall = replace(verdict, evidence={}, failed_words=())
-        yield f"{prefix}Overall ({len(verdict.sentences)} sentences)", overall
-        yield from ((f"- {sentence.example.claim}", sentence) for sentence in verdict.sentences)
+        yield _Row(f"Overall ({len(verdict.sentences)} sentences)", _outcome(verdict), lead)
+        yield from (_whole_row(sentence, "- ") for sentence in verdict.sentences)
+    elif len(verdict.parts) > 1:
+        yield _Row(f"Overall ({len(verdict.parts)} parts)", _outcome(verdict), lead)
+        yield from (_part_row(verdict, part) for part in verdict.parts)
     else:
-        yield prefix + verdict.example.claim, verdict
+        yield _whole_row(verdict, lead)
 
 
-def _cells(row: Verdict, sources: Sequence[Source]) -> list[Text]:
-    if row.label is None or row.error is not None:
-        return [plain(f"error: {row.error}", "red")]
-    said = _said(row.probabilities) if row.probabilities else Text(row.label, _STYLES[row.label])
+def _whole_row(verdict: Verdict, lead: str) -> _Row:
+    facts = [part for part in verdict.parts if part.probabilities]
+    if verdict.parts and not facts:
+        return _Row(verdict.example.claim, Text("neutral (comment)", "dim"), lead)
+    differ = len(set(map(likeliest, verdict.evidence.values()))) > 1
+    return _Row(
+        verdict.example.claim,
+        _outcome(verdict),
+        lead,
+        verdict.evidence,
+        verdict.failed_words,
+        _passage(verdict, facts[0]) if len(facts) == 1 else "",
+        verdict.conflict if verdict.parts else differ,
+    )
+
+
+def _part_row(verdict: Verdict, part: Part) -> _Row:
+    claim = verdict.example.claim
+    return _Row(
+        claim[part.start : part.end],
+        _said(part.probabilities) if part.probabilities else Text("comment", "dim"),
+        "- ",
+        part.evidence,
+        [claim[start:end] for start, end in part.failed if (start, end) != (part.start, part.end)],
+        _passage(verdict, part),
+        part.conflict,
+    )
+
+
+def _passage(verdict: Verdict, part: Part) -> str:
+    """Shown only where the premise is too long to take in at a glance."""
+    premise = verdict.example.premise or ""
+    if not part.passages or len(premise) <= _PASSAGE_SHOWN:
+        return ""
+    return shorten(premise[slice(*part.passages[0])], _PASSAGE_SHOWN, placeholder="\u2026")
+
+
+def _outcome(verdict: Verdict) -> Text:
+    if verdict.label is None or verdict.error is not None:
+        return plain(f"error: {verdict.error}", "red")
+    said = Text(verdict.label, _STYLES[verdict.label])
+    said = _said(verdict.probabilities) if verdict.probabilities else said
     said.stylize("bold")
-    return [said, *(_said(row.evidence[s]) if s in row.evidence else Text() for s in sources)]
+    return said
 
 
 def _said(probabilities: Probabilities) -> Text:
@@ -64,11 +122,9 @@ def _said(probabilities: Probabilities) -> Text:
     return Text(f"{label} {probabilities[label]:.0%}", _STYLES[label])
 
 
-def _disagreement(row: Verdict) -> str | None:
-    said = {source: likeliest(table) for source, table in row.evidence.items()}
-    if len(set(said.values())) < 2:
-        return None
+def _disagreement(row: _Row) -> str:
+    said = {source: _SAYS[likeliest(table)] for source, table in row.evidence.items()}
     return (
-        f'The photo and the premise disagree on "{row.example.claim}": '
-        f"the photo {_SAYS[said['image']]}, and the premise {_SAYS[said['premise']]}."
+        f'The photo and the premise disagree on "{row.claim}": '
+        f"the photo {said['image']}, and the premise {said['premise']}."
     )

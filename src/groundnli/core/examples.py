@@ -1,12 +1,13 @@
 """A claim, and the sources that it is judged against."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike, fspath
 from typing import Any, Literal
 
 from PIL.Image import Image
 
+from groundnli.core.arrays import as_picture, is_array
 from groundnli.core.labels import Gold
 
 Photo = str | PathLike[str] | bytes | Image
@@ -31,18 +32,27 @@ class Example:
     claim: str
     premise: str | None = field(default=None, kw_only=True)
     image: Photo | None = field(default=None, kw_only=True)
+    """A NumPy array or a torch tensor becomes a PIL image."""
+    question: str | None = field(default=None, kw_only=True)
+    """What the claim is an answer to."""
     label: Gold | None = field(default=None, kw_only=True)
     id: str | None = field(default=None, kw_only=True)
     caption_id: str | None = field(default=None, kw_only=True)
     group: str | None = field(default=None, kw_only=True)
     extra: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
 
+    spans: Sequence[tuple[int, int, str]] | None = field(default=None, kw_only=True)
+    """Gold labels within the claim: each start, end and kind, such as "false"."""
     image_name: str | None = field(default=None, kw_only=True)
     """The photo as its table names it, without the folder of photos."""
     origin: str | None = field(default=None, kw_only=True)
     """Where it was read, for messages: `claims.csv, row 41`."""
     problem: str | None = field(default=None, kw_only=True)
     """Why its row could not be read. Such an example gets an error, never a verdict."""
+
+    def __post_init__(self) -> None:
+        if is_array(self.image):
+            object.__setattr__(self, "image", as_picture(self.image))
 
     @property
     def sources(self) -> frozenset[Source]:

@@ -2,9 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from os import PathLike
+from typing import Any
 
+from PIL.Image import Image
+
+from groundnli.core.arrays import as_picture, is_array
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import BOTH, Example, Photo, Source
+from groundnli.core.limits import MAX_TEXT_CHARACTERS
 from groundnli.core.verdicts import Verdict
 
 WINDOW = 512
@@ -18,6 +24,8 @@ class Judge(ABC):
     """The sources that it reads."""
     needs: frozenset[Source] = frozenset()
     """Those among them that it cannot do without."""
+    longest_premise: int = MAX_TEXT_CHARACTERS
+    gives_parts: bool = False
 
     @property
     def signature(self) -> str:
@@ -32,13 +40,60 @@ class Judge(ABC):
         ...     print(verdict.example.id, verdict.error or verdict.label)
         """
 
-    def check(self, claim: str, image: Photo | None = None, premise: str | None = None) -> Verdict:
+    def check(
+        self,
+        claim: str,
+        image: Photo | None = None,
+        premise: str | None = None,
+        *,
+        question: str | None = None,
+    ) -> Verdict:
         """Judge one claim. Bad input raises `GroundnliError`.
 
         >>> judge.check("A dog runs.", image="dog.jpg").label
         'entailment'
         """
-        (verdict,) = self.check_many([Example(claim, premise=premise, image=image)])
+        (verdict,) = self.check_many(
+            [Example(claim, premise=premise, image=image, question=question)]
+        )
         if verdict.error is not None:
             raise GroundnliError(verdict.error)
         return verdict
+
+    def score(
+        self,
+        claims: str | Iterable[str],
+        images: Photo | Iterable[Photo | None] | None = None,
+        premises: str | Iterable[str | None] | None = None,
+        *,
+        questions: str | Iterable[str | None] | None = None,
+    ) -> list[float]:
+        """Each claim's support, from 0 to 1. Give one source for all claims, or one for each.
+
+        >>> judge.score(["A dog runs.", "A cat naps."], images="dog.jpg")
+        [0.91, 0.02]
+        """
+        texts = [claims] if isinstance(claims, str) else list(claims)
+        given = {"images": images, "premises": premises, "questions": questions}
+        columns = [_one_each(name, value, len(texts)) for name, value in given.items()]
+        examples = (
+            Example(claim, image=image, premise=premise, question=question)
+            for claim, image, premise, question in zip(texts, *columns, strict=True)
+        )
+        scores = []
+        for place, verdict in enumerate(self.check_many(examples)):
+            if verdict.error is not None:
+                raise GroundnliError(f"claims[{place}]: {verdict.error}")
+            scores.append(verdict.support)
+        return scores
+
+
+def _one_each(name: str, given: Any, claims: int) -> list[Any]:
+    # Of arrays, one of paths has one dimension, and a batch of pictures has four.
+    if name == "images" and is_array(given) and given.ndim in (2, 3):
+        given = as_picture(given)
+    if given is None or isinstance(given, str | PathLike | bytes | Image):
+        return [given] * claims
+    if len(values := list(given)) != claims:
+        raise GroundnliError(f"There are {claims} claims and {len(values)} {name}.")
+    return values

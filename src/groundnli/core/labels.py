@@ -18,6 +18,8 @@ _SPELLINGS: dict[str, Gold | None] = {
     **{label: label for label in LABELS},
     "true": True,
     "false": False,
+    "yes": True,
+    "no": False,
     "": None,
     "-": None,
     "-1": None,
@@ -42,8 +44,21 @@ def parse_gold(text: str, numbered: Sequence[str] = ()) -> Gold | None:
         return _SPELLINGS[text.strip().lower()]
     except KeyError:
         raise GroundnliError(
-            f'label "{text}" is not one of {", ".join(LABELS)} (or true, false).'
+            f'label "{text}" is not one of {", ".join(LABELS)} (or true, false, yes, no).'
         ) from None
+
+
+def likeliest(probabilities: Probabilities) -> Label:
+    return max(LABELS, key=probabilities.__getitem__)
+
+
+def as_floats(probabilities: Probabilities) -> Probabilities:
+    return {label: float(probabilities[label]) for label in LABELS}
+
+
+def reversed_labels(probabilities: Probabilities) -> Probabilities:
+    """Those of the claim's denial."""
+    return {label: probabilities[other] for label, other in zip(LABELS, LABELS[::-1], strict=True)}
 
 
 def gold_name(gold: Gold) -> str:

@@ -21,11 +21,18 @@ class Demands:
 
     sources: frozenset[Source] = BOTH
     needs: frozenset[Source] = frozenset()
+    longest_premise: int = MAX_TEXT_CHARACTERS
+
+    @classmethod
+    def of(cls, judge: Judge) -> "Demands":
+        return cls(frozenset(judge.sources), frozenset(judge.needs), judge.longest_premise)
 
     def __or__(self, other: "Demands") -> "Demands":
         """What satisfies both. A judge with only one source needs it."""
         only = (demands.sources for demands in (self, other) if len(demands.sources) == 1)
-        return Demands(self.sources | other.sources, self.needs.union(other.needs, *only))
+        limits = [d.longest_premise for d in (self, other) if "premise" in d.sources]
+        needs = self.needs.union(other.needs, *only)
+        return Demands(self.sources | other.sources, needs, min(limits or [self.longest_premise]))
 
     def using(self, use: Use | None, name: str) -> "Demands":
         if use is None:
@@ -38,7 +45,7 @@ class Demands:
                 f"which {option('use', use)} withholds."
             )
         # Asking for a source by name means that the other may not stand in for it.
-        return Demands(self.sources & allowed, self.sources & allowed)
+        return replace(self, sources=self.sources & allowed, needs=self.sources & allowed)
 
     def fault(self, example: Example) -> str | None:
         """What is wrong with the example's row or text, if anything."""
@@ -50,10 +57,9 @@ class Demands:
         if "premise" in self.sources:
             texts["premise"] = example.premise or ""
         for name, text in texts.items():
-            if len(text) > MAX_TEXT_CHARACTERS:
-                return (
-                    f"the {name} has {len(text):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}"
-                )
+            limit = self.longest_premise if name == "premise" else MAX_TEXT_CHARACTERS
+            if len(text) > limit:
+                return f"the {name} has {len(text):,} characters; the limit is {limit:,}"
         return None
 
     def lack(self, example: Example, purpose: str = "to check the claim against") -> str | None:
@@ -84,8 +90,9 @@ class ScreenedJudge(Judge):
 
     def __init__(self, judge: Judge, use: Use | None = None, name: str = "The judge") -> None:
         self.judge, self.name = judge, name
-        self._demands = Demands(frozenset(judge.sources), frozenset(judge.needs)).using(use, name)
+        self._demands = Demands.of(judge).using(use, name)
         self.sources, self.needs = self._demands.sources, self._demands.needs
+        self.longest_premise, self.gives_parts = judge.longest_premise, judge.gives_parts
 
     @cached_property
     def signature(self) -> str:

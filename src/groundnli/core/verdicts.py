@@ -2,14 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from html import escape
 from typing import Any, Self
 
 from groundnli.core.examples import Example, Source
-from groundnli.core.labels import LABELS, Label, Probabilities
+from groundnli.core.labels import LABELS, Label, Probabilities, as_floats, likeliest
+from groundnli.core.parts import Part, marked_runs
 
-
-def likeliest(probabilities: Probabilities) -> Label:
-    return max(LABELS, key=probabilities.__getitem__)
+_STYLES = {
+    "entailment": "background:#2da44e26",
+    "neutral": "background:#d4a72c40",
+    "contradiction": "background:#fa454940",
+    "comment": "opacity:.6;font-style:italic",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +33,14 @@ class Verdict:
     """What each source says on its own."""
     failed_words: tuple[str, ...] = field(default=(), kw_only=True)
     """Where the verdict is not entailment, the parts of the claim that are least supported."""
+    parts: tuple[Part, ...] = field(default=(), kw_only=True)
+    """Its facts and comments, where the judge cuts claims."""
+    conflict: bool = field(default=False, kw_only=True)
+    """One source supports something that the other contradicts."""
     sentences: tuple["Verdict", ...] = field(default=(), kw_only=True)
     """The verdict on each sentence, where the claim was split."""
+    start: int | None = field(default=None, kw_only=True)
+    """Of a sentence that has parts: where it begins in the claim that their offsets count in."""
     error: str | None = field(default=None, kw_only=True)
 
     @classmethod
@@ -47,6 +58,7 @@ class Verdict:
         example = Example(
             record["claim"],
             premise=record.get("premise"),
+            question=record.get("question"),
             image_name=record.get("image"),
             id=record.get("id"),
             extra=record.get("extra", {}),
@@ -56,9 +68,12 @@ class Verdict:
             example,
             record.get("label"),
             record.get("probabilities"),
-            evidence=record.get("evidence", {}),
-            failed_words=tuple(record.get("failed_words", ())),
-            sentences=tuple(map(cls.from_dict, record.get("sentences", ()))),
+            evidence={s: said for s, said in (record.get("evidence") or {}).items() if said},
+            failed_words=tuple(record.get("failed_words") or ()),
+            parts=tuple(map(Part.from_dict, record.get("parts") or ())),
+            conflict=bool(record.get("conflict")),
+            start=record.get("start"),
+            sentences=tuple(map(cls.from_dict, record.get("sentences") or ())),
             error=record.get("error"),
         )
 
@@ -76,6 +91,7 @@ class Verdict:
             "id": example.id,
             "image": example.photo_name,
             "premise": example.premise,
+            **({"question": example.question} if example.question else {}),
             **self._finding(),
         }
         if example.extra:
@@ -87,15 +103,38 @@ class Verdict:
             return {"claim": self.example.claim, "error": self.error}
         finding: dict[str, Any] = {"claim": self.example.claim, "label": self.label}
         if self.probabilities:
-            finding["probabilities"] = _plain(self.probabilities)
+            finding["probabilities"] = as_floats(self.probabilities)
         if self.evidence:
-            finding["evidence"] = {source: _plain(said) for source, said in self.evidence.items()}
+            finding["evidence"] = {
+                source: as_floats(said) for source, said in self.evidence.items()
+            }
         if self.failed_words:
             finding["failed_words"] = list(self.failed_words)
+        if self.conflict:
+            finding["conflict"] = True
+        if self.start is not None:
+            finding |= {"start": self.start, "end": self.start + len(self.example.claim)}
+        if self.parts:
+            finding["parts"] = [part.to_dict() for part in self.parts]
         if self.sentences:
             finding["sentences"] = [sentence._finding() for sentence in self.sentences]
         return finding
 
-
-def _plain(probabilities: Probabilities) -> Probabilities:
-    return {label: float(probabilities[label]) for label in LABELS}
+    def _repr_html_(self) -> str:
+        """For notebooks."""
+        if self.error is not None:
+            return f"<p>{escape(self.example.claim)}</p><p>error: {escape(self.error)}</p>"
+        runs = []
+        for text, mark, failed in marked_runs(self.example.claim, self.parts, self.start or 0):
+            run = f"<u>{escape(text)}</u>" if failed else escape(text)
+            runs.append(
+                f'<span title="{mark}" style="{_STYLES[mark]}">{run}</span>' if mark else run
+            )
+        notes = [f"support {self.support:.0%}"] if self.probabilities else []
+        notes += [f"fails at: {', '.join(self.failed_words)}"] if self.failed_words else []
+        notes += ["the photo and the premise disagree"] if self.conflict else []
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p style="white-space:pre-wrap">'
+            f"{''.join(runs)}</p><p><b>{escape(str(self.label))}</b> "
+            f"{escape('; '.join(notes))}</p></div>"
+        )

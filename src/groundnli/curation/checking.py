@@ -10,8 +10,10 @@ from groundnli.core.judges import Judge
 from groundnli.core.verdicts import Verdict
 from groundnli.formats.writing import check_format, write_records
 from groundnli.jobs.datasets import Dataset
+from groundnli.jobs.journal import Journal
 from groundnli.jobs.judging import judging_work
 from groundnli.jobs.runner import Destination, Engine, Job, in_this_process, results_of
+from groundnli.judging.signals import CLAIMS_MARK
 from groundnli.runtime.files import prepare_output
 
 
@@ -47,6 +49,14 @@ def check_file(
             yield Verdict.from_dict(record, origin)
         if destination.path:
             write_records(destination.path, journal.results)
+
+
+def began_uncut(destination: Destination) -> bool:
+    """Whether the job to resume is one whose judge was whole and trusted the premise."""
+    if not (destination.resume and destination.journal and destination.journal.is_file()):
+        return False
+    with Journal.open(destination.journal) as journal:
+        return CLAIMS_MARK not in journal.signatures.get("judge", CLAIMS_MARK)
 
 
 def rows_to_check(judge: Judge, data: Dataset) -> Iterator[Example]:

@@ -27,7 +27,7 @@ class Gate:
     def matches(self, verdict: Verdict) -> bool:
         if self.fail_on is None or verdict.error is not None:
             return False
-        if verdict.sentences:
+        if verdict.sentences and not verdict.parts:
             return any(map(self.matches, verdict.sentences))
         if self.fail_on == "contradiction":
             return verdict.label == "contradiction"

@@ -52,7 +52,7 @@ class Audit:
     def run(self, system: System, passes: Passes | None = None) -> AuditResult:
         demands = _OUTSIDE_MODEL
         if isinstance(system, Judge):
-            demands = Demands(system.sources, system.needs | (system.sources & {"image"}))
+            demands = replace(Demands.of(system), needs=system.needs | (system.sources & {"image"}))
         trials, skipped = self.trials(demands)
         every = _flat(trials)
         if isinstance(system, Judge):

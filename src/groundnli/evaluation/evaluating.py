@@ -10,6 +10,7 @@ from groundnli.core.judges import Judge
 from groundnli.core.screening import ANY_PAIR, Demands
 from groundnli.core.verdicts import Verdict
 from groundnli.evaluation.predictions import predicted_verdicts
+from groundnli.evaluation.spans import measure_spans
 from groundnli.evaluation.statistics.bootstrap import clusters_of, mean_interval
 from groundnli.evaluation.statistics.metrics import classes_of, correctness, measure
 from groundnli.evaluation.tags import tagged_places
@@ -47,6 +48,8 @@ def evaluate(
 ) -> Evaluation:
     (verdicts,), skipped = verdicts_of([system], data, passes)
     figures = measure(verdicts, seed) | skipped.figures()
+    if within := measure_spans(verdicts, seed):
+        figures["spans"] = within
     if tags:
         examples = [verdict.example for verdict in verdicts]
         figures["tags"] = _by_tag(verdicts, tagged_places(examples, tags), seed)
@@ -60,7 +63,7 @@ def verdicts_of(
     """Each system's verdicts, on the rows that all of them can judge."""
     demands = ANY_PAIR
     for judge in (system for system in systems if isinstance(system, Judge)):
-        demands |= Demands(judge.sources, judge.needs)
+        demands |= Demands.of(judge)
     examples, skipped = data.usable(demands)
     classes_of(examples)  # Mixed kinds of label are refused before the long part.
     files = [system for system in systems if isinstance(system, Path)]

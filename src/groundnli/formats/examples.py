@@ -11,6 +11,7 @@ from groundnli.core.examples import Example
 from groundnli.core.labels import Gold, parse_gold
 from groundnli.core.spelling import option
 from groundnli.formats.rows import as_json_value, table_format
+from groundnli.formats.spans import spans_in
 from groundnli.formats.tables import FieldRow, column_key, read_fields
 from groundnli.runtime.files import file_hash, text_hash
 
@@ -25,7 +26,11 @@ FIELDS = {
     "id": ("id", "pair_id"),
     "caption_id": ("caption_id",),
     "group": ("group",),
+    "question": ("question", "prompt"),
+    "spans": ("spans",),
 }
+PASSED_THROUGH = ("question", "spans")
+"""Fields that are written back like any other column of the user's."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,8 @@ class ExampleFile:
         """The columns in order, each with the field that it holds."""
         row = next(self._rows())
         fields = {column: field for field, column in reversed(list(row.columns.items()))}
-        return {name: fields.get(name) for name in row.cells}
+        own = {column: field for column, field in fields.items() if field not in PASSED_THROUGH}
+        return {name: own.get(name) for name in row.cells}
 
     def read_sources(self) -> Iterator[Example]:
         """Photos and texts to write from. A caption stands in for a premise."""
@@ -99,6 +105,8 @@ class ExampleFile:
             premise=row.text("premise"),
             image=content or (self._locate(image_name) if image_name else None),
             image_name=image_name,
+            question=row.text("question"),
+            spans=spans_in(row) if labelled else None,
             label=_gold(row, labelled, self.labels),
             id=row.text("id"),
             caption_id=row.text("caption_id"),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from groundnli.core.arrays import as_picture, is_array
 from groundnli.core.errors import PhotoError, first_line, needing_extra
 from groundnli.core.examples import Photo
 from groundnli.core.limits import MAX_PHOTO_BYTES, MAX_PHOTO_PIXELS
@@ -18,10 +19,11 @@ _TOO_MANY_PIXELS = f"has more than the limit of {MAX_PHOTO_PIXELS:,} pixels"
 
 
 def open_photo(photo: Photo, enough: int | None = None) -> Image.Image:
-    """An upright RGB copy of a photo given as a path, as bytes or as a PIL image.
+    """An upright RGB copy of a photo given as a path, bytes, a PIL image or an array.
 
     A JPEG is decoded at a smaller scale if both of its sides then still have `enough` pixels.
     """
+    photo = as_picture(photo) if is_array(photo) else photo
     name = fspath(photo) if isinstance(photo, str | PathLike) else "the photo"
     try:
         with warnings.catch_warnings():

@@ -11,8 +11,10 @@ from groundnli.core.labels import LABELS
 from groundnli.core.verdicts import Verdict
 from groundnli.formats.tables import FieldRow, read_fields
 
-_FIELDS = {name: (name,) for name in ("id", "image", "premise", "claim", "label", "error")}
-_LISTS = ("failed_words", "sentences")
+_FIELDS = {
+    name: (name,) for name in ("id", "image", "premise", "question", "claim", "label", "error")
+}
+_LISTS = ("failed_words", "parts", "sentences")
 
 
 def read_results(path: Path) -> Iterator[Verdict]:
@@ -40,6 +42,7 @@ def _record(row: FieldRow) -> dict[str, Any]:
         "claim": record["claim"] or "",
         "probabilities": _probabilities(row.cells, "probabilities"),
         "evidence": {source: said for source, said in evidence.items() if said},
+        "conflict": str(row.cells.get("conflict")).lower() == "true",
         "extra": _nested(row.cells, "extra"),
     }
 

@@ -11,7 +11,7 @@ from typing import Any, TextIO
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.labels import gold_name
-from groundnli.formats.examples import FIELDS
+from groundnli.formats.examples import FIELDS, PASSED_THROUGH
 from groundnli.formats.rows import FORMULA_STARTS, table_format
 from groundnli.formats.tables import column_key
 from groundnli.runtime.files import replacing, write_text
@@ -83,7 +83,7 @@ def _example_row(example: Example) -> dict[str, Any]:
         "hypothesis": example.claim,
         "group": example.group,
     }
-    taken = {column_key(name) for names in FIELDS.values() for name in names}
+    taken = {column_key(name) for field in FIELDS.keys() - PASSED_THROUGH for name in FIELDS[field]}
     return row | {
         name: cell for name, cell in example.extra.items() if column_key(name) not in taken
     }

@@ -17,7 +17,7 @@ from groundnli.core.labels import Label
 from groundnli.formats.photos import open_photo
 from groundnli.generation.edits import edits
 from groundnli.judging.models import Models
-from groundnli.judging.prompts import CAPTION_REQUEST
+from groundnli.judging.readers.prompts import CAPTION_REQUEST
 
 if TYPE_CHECKING:
     from groundnli.generation.rewriter import Rewriter

@@ -12,7 +12,8 @@ from typing import Any, Self
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 
-FORMAT = 1
+FORMAT = 2
+"""2 adds a row's question and spans, which a row of 1 simply lacks."""
 _PHOTO_BYTES_HELD = 200_000_000
 
 Record = dict[str, Any]

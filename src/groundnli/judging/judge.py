@@ -1,25 +1,31 @@
 """The default judge, which needs no training."""
 
+import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from more_itertools import chunked
 
-from groundnli.claims.wording import words_not_in
+from groundnli.claims.language import is_foreign
+from groundnli.claims.questions import polarity
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.judges import WINDOW, Judge
-from groundnli.core.verdicts import Verdict, likeliest
-from groundnli.judging.calibrated import Heads
-from groundnli.judging.heads import with_evidence
+from groundnli.core.verdicts import Verdict
+from groundnli.judging.calibration.choosing import Heads
+from groundnli.judging.reading import read_claims
 from groundnli.judging.scoring import Scoring
-from groundnli.judging.signals import Reading
+from groundnli.judging.weighing import Weighing
+
+log = logging.getLogger(__name__)
 
 
 class PretrainedJudge(Judge):
     def __init__(self, scoring: Scoring, calibration: Path | None = None) -> None:
         self._scoring, self._heads = scoring, Heads(scoring, calibration)
+        self._weighing = Weighing(scoring, self._heads.__getitem__, "both" in self._heads.own)
+        self._warned: set[str] = set()
+        self.gives_parts, self.longest_premise = not scoring.whole, scoring.longest_premise
 
     @property
     def signature(self) -> str:
@@ -27,28 +33,20 @@ class PretrainedJudge(Judge):
 
     def check_many(self, examples: Iterable[Example]) -> Iterator[Verdict]:
         for window in chunked(examples, WINDOW):
-            for example, reading in zip(window, self._scoring.score(window), strict=True):
-                if isinstance(reading, GroundnliError):
-                    yield Verdict(example, error=str(reading))
+            for example, parts in zip(window, read_claims(self._scoring, window), strict=True):
+                if isinstance(parts, GroundnliError):
+                    yield Verdict(example, error=str(parts))
                 else:
-                    yield self._verdict(example, reading)
+                    self._warn_once(example)
+                    yield self._weighing.verdict(example, parts)
 
-    def _verdict(self, example: Example, reading: Reading) -> Verdict:
-        evidence = {
-            s: self._heads[s].probabilities(reading.scores) for s in sorted(example.sources)
-        }
-        overall = next(iter(evidence.values()))
-        if len(evidence) > 1:
-            overall = self._heads["both"].probabilities(
-                with_evidence(reading.scores, evidence["image"])
-            )
-        verdict = Verdict.from_probabilities(example, overall, evidence)
-        if verdict.label == "entailment":
-            return verdict
-        against = {source for source, said in evidence.items() if likeliest(said) != "entailment"}
-        failed = []
-        if reading.weakest_words and against != {"premise"}:
-            failed = [reading.weakest_words]
-        elif example.premise:
-            failed = words_not_in(example.claim, example.premise)
-        return replace(verdict, failed_words=tuple(failed))
+    def _warn_once(self, example: Example) -> None:
+        if is_foreign(example.claim):
+            doubt = "Some text does not look like English, the only language that the judge knows."
+        elif self._scoring.whole and example.question and polarity(example.claim) is not None:
+            doubt = "A claim that is judged whole is judged without its question."
+        else:
+            return
+        if doubt not in self._warned:
+            self._warned.add(doubt)
+            log.warning("%s", example.locate(doubt))

@@ -2,26 +2,50 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from groundnli.backends.protocols import Identity, Precision, TextBackend, VisionBackend
+from groundnli.backends.protocols import Encoder, Identity, Precision, TextBackend, VisionBackend
 from groundnli.core.errors import GroundnliError
-from groundnli.judging.prompts import QUESTION_LEAD
-from groundnli.judging.signals import Role
+from groundnli.judging.readers.prompts import QUESTION_LEAD
+from groundnli.judging.signals import WHOLE_PREMISE, Preset, Role, Signals
 
 if TYPE_CHECKING:
     from groundnli.runtime.hardware import Compute
 
 DEFAULT_VISION_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
-DEFAULT_TEXT_MODEL = "cross-encoder/nli-deberta-v3-small"
+SNLI_TEXT_MODEL = "cross-encoder/nli-deberta-v3-small"
+"""It keeps SNLI's conventions, and is lost in a premise of more than three sentences."""
+BASE_TEXT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+LARGE_TEXT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+Backend = TypeVar("Backend")
+
+
+def default_names(
+    preset: Preset, premise_signals: Signals, calibrated: Mapping[Role, Identity]
+) -> dict[Role, str]:
+    """A calibration chooses among our text models. It cannot make another download."""
+    text = LARGE_TEXT_MODEL if preset == "accurate" else BASE_TEXT_MODEL
+    if premise_signals == WHOLE_PREMISE:
+        text = SNLI_TEXT_MODEL
+    elif (own := calibrated.get("premise")) and own.model in (BASE_TEXT_MODEL, LARGE_TEXT_MODEL):
+        text = own.model
+    return {"image": DEFAULT_VISION_MODEL, "premise": text, "description": SNLI_TEXT_MODEL}
 
 
 class Models:
+    """Those that are given the same `made` share their back ends."""
+
     def __init__(
-        self, names: Mapping[Role, str], device: str | None = None, precision: Precision = "auto"
+        self,
+        names: Mapping[Role, str],
+        device: str | None = None,
+        precision: Precision = "auto",
+        made: dict[Any, Any] | None = None,
     ) -> None:
         self.names, self._device, self._precision = names, device, precision
-        self._texts: dict[str, TextBackend] = {}
+        self._made = {} if made is None else made
 
     @cached_property
     def compute(self) -> "Compute":
@@ -33,13 +57,18 @@ class Models:
     def vision(self) -> VisionBackend:
         from groundnli.backends.smolvlm.backend import SmolVLM
 
-        return SmolVLM(self.names["image"], self.compute, QUESTION_LEAD)
+        return self._shared(SmolVLM, self.names["image"], self.compute, QUESTION_LEAD)
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        from groundnli.backends.sentence_encoder import SentenceEncoder
+
+        return self._shared(SentenceEncoder, SENTENCE_ENCODER, self.compute.device)
 
     def text(self, role: Role = "premise") -> TextBackend:
         from groundnli.backends.cross_encoder import CrossEncoder
 
-        name = self.names[role]
-        return self._texts.setdefault(name, CrossEncoder(name, self.compute))
+        return self._shared(CrossEncoder, self.names[role], self.compute)
 
     def identity(self, role: Role) -> Identity:
         return (self.vision if role == "image" else self.text(role)).identity
@@ -52,3 +81,7 @@ class Models:
                 f"which {self.names['image']} lacks."
             )
         return self.vision
+
+    def _shared(self, kind: type[Backend], *settings: Any) -> Backend:
+        backend: Backend = self._made.setdefault((kind, *settings), kind(*settings))
+        return backend

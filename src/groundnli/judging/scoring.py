@@ -2,23 +2,29 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
-from more_itertools import first, map_reduce
+from more_itertools import constrained_batches, first, map_reduce
 
 from groundnli.backends.protocols import VisionBackend
-from groundnli.core.errors import GroundnliError, PhotoError
+from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example, Source
-from groundnli.formats.photos import photo_problem
+from groundnli.core.limits import MAX_PREMISE_CHARACTERS, MAX_TEXT_CHARACTERS
 from groundnli.judging.models import Models
-from groundnli.judging.readers import READERS, Asked, Readings
+from groundnli.judging.readers import premises
+from groundnli.judging.readers.photos import READERS, Asked, Readings, readers_of
+from groundnli.judging.readers.premises import PassageReader
 from groundnli.judging.signals import (
-    BY_PREMISE,
+    CLAIMS_MARK,
     NUMBERED,
+    PREMISE_SIGNALS,
+    WHOLE_PREMISE,
     Preset,
     Reading,
     Role,
     Signals,
+    Trust,
     roles_of,
 )
 from groundnli.runtime.files import text_hash
@@ -26,12 +32,18 @@ from groundnli.runtime.hub import model_signature
 
 Result = TypeVar("Result")
 
+_CUTTING_VERSION = 1
+_CHARACTERS_A_BATCH = 16_000
+"""Of premises as the model sees them: a few seconds' work, between one saved row and the next."""
+
 
 @dataclass(frozen=True)
 class Scoring:
     preset: Preset
     signals: Mapping[Source, Signals]
     models: Models
+    whole: bool
+    trust: Trust
 
     def roles(self, sources: Iterable[Source]) -> list[Role]:
         return [role for source in sources for role in roles_of(source, self.signals[source])]
@@ -43,6 +55,9 @@ class Scoring:
             numbers = (n for n, listed in NUMBERED[source].items() if listed == signals)
             version = first(numbers, text_hash(repr(sorted(signals.items())))[:6])
             parts.append(f"{source}:{model_signature(self.models.names[source])}#{version}")
+        if not self.whole or self.trust != "premise":
+            cutting = "whole" if self.whole else f"parts#{_CUTTING_VERSION}"
+            parts[-1] += f"{CLAIMS_MARK}{cutting}|trust:{self.trust}"
         identities = [self.models.identity(role) for role in self.roles(self.signals)]
         revisions = dict.fromkeys((i.revision or "unknown")[:7] for i in identities)
         arithmetic = dict.fromkeys(i.arithmetic or "unknown" for i in identities)
@@ -50,30 +65,30 @@ class Scoring:
             [*parts, f"weights:{'+'.join(revisions)}", f"arithmetic:{'+'.join(arithmetic)}"]
         )
 
-    def score(self, examples: Sequence[Example]) -> Iterator[Reading | GroundnliError]:
-        """Each example's scores from all of its sources, or why it has none."""
-        problems = _photo_problems(examples)
-        sound = [example for example in examples if example.photo_key not in problems]
-        from_premises = self._from_premises([e for e in sound if e.premise])
-        from_photos = self._from_photos([e for e in sound if e.image is not None])
-        for example in examples:
-            if example.photo_key in problems:
-                yield PhotoError(problems[example.photo_key])
-            else:
-                text = next(from_premises) if example.premise else Reading({})
-                photo = next(from_photos) if example.image is not None else Reading({})
-                yield _together([text, photo])
+    @property
+    def reads_passages(self) -> bool:
+        """Otherwise the text model gets the premise as it is."""
+        return not self.whole or self.signals["premise"] != WHOLE_PREMISE
 
-    def _from_premises(self, examples: Sequence[Example]) -> Iterator[Reading | GroundnliError]:
-        for logs in self.models.text().infer([(e.premise or "", e.claim) for e in examples]):
-            if isinstance(logs, GroundnliError):
-                yield logs
-            else:
-                yield Reading(dict(zip(BY_PREMISE, logs.values(), strict=True)))
+    @property
+    def longest_premise(self) -> int:
+        return MAX_PREMISE_CHARACTERS if self.reads_passages else MAX_TEXT_CHARACTERS
 
-    def _from_photos(self, examples: Sequence[Example]) -> Iterator[Reading | GroundnliError]:
-        wanted = self.signals["image"].items()
-        readers = [reader for signals, reader in READERS if signals.items() & wanted]
+    @cached_property
+    def passages(self) -> PassageReader:
+        return PassageReader(self.models, strict=self.signals["premise"] != WHOLE_PREMISE)
+
+    def from_premises(self, asked: Sequence[premises.Asked]) -> Iterator[Reading | GroundnliError]:
+        if not self.reads_passages:
+            yield from premises.read_whole(self.models, asked)
+            return
+        for batch in constrained_batches(
+            asked, _CHARACTERS_A_BATCH, get_len=lambda one: min(len(one.premise), 1000)
+        ):
+            yield from self.passages.read(batch)
+
+    def from_photos(self, examples: Sequence[Example]) -> Iterator[Reading | GroundnliError]:
+        readers = list(readers_of(self.signals["image"]))
 
         def read(asked: Asked) -> Readings:
             # The readers take turns on each photo, while it is still encoded.
@@ -86,7 +101,7 @@ class Scoring:
 
 
 def is_known(name: str, version: int) -> bool:
-    lists = [*NUMBERED["premise"].values(), *(signals for signals, _ in READERS)]
+    lists = [*PREMISE_SIGNALS.values(), *(signals for signals, _ in READERS)]
     return any(signals.get(name) == version for signals in lists)
 
 
@@ -123,10 +138,3 @@ def _together(readings: Sequence[Reading | GroundnliError]) -> Reading | Groundn
             joined.scores | reading.scores, joined.weakest_words or reading.weakest_words
         )
     return joined
-
-
-def _photo_problems(examples: Sequence[Example]) -> dict[object, str]:
-    """Found first, so that a mistyped path does not wait for a model to download and load."""
-    photos = {example.photo_key: example.image for example in examples}
-    problems = {key: photo_problem(photo) for key, photo in photos.items() if photo is not None}
-    return {key: problem for key, problem in problems.items() if problem}

@@ -6,11 +6,13 @@ from dataclasses import replace
 from more_itertools import chunked, take
 from sentencex import segment
 
+from groundnli.claims.sentences import sentence_spans
 from groundnli.core.examples import Example
 from groundnli.core.judges import WINDOW, Judge
 from groundnli.core.labels import LABELS
 from groundnli.core.limits import MAX_TEXT_CHARACTERS
 from groundnli.core.verdicts import Verdict
+from groundnli.judging.weighing import verdict_of
 
 
 def split_sentences(text: str) -> list[str]:
@@ -18,22 +20,39 @@ def split_sentences(text: str) -> list[str]:
 
 
 class SentenceJudge(Judge):
-    """A paragraph is as well supported as its weakest sentence."""
+    """Groups a judge's parts by sentence. A judge that has none is given each sentence, and the
+    paragraph is then as well supported as its weakest."""
 
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
         self.sources, self.needs = judge.sources, judge.needs
+        self.longest_premise = judge.longest_premise
 
     @property
     def signature(self) -> str:
         return f"{self._judge.signature}|sentences"
 
     def check_many(self, examples: Iterable[Example]) -> Iterator[Verdict]:
+        if self._judge.gives_parts:
+            yield from map(grouped, self._judge.check_many(examples))
+            return
         for window in chunked(examples, WINDOW):
             split = [_sentences(example) for example in window]
             verdicts = self._judge.check_many(part for parts in split for part in parts)
             for example, parts in zip(window, split, strict=True):
                 yield _overall(example, take(len(parts), verdicts))
+
+
+def grouped(verdict: Verdict) -> Verdict:
+    claim, sentences = verdict.example.claim, []
+    for start, end in sentence_spans(claim) if verdict.parts else ():
+        if parts := [part for part in verdict.parts if start <= part.start and part.end <= end]:
+            sentences.append(
+                verdict_of(replace(verdict.example, claim=claim[start:end]), parts, start)
+            )
+    if verdict.parts and not sentences:
+        sentences = [replace(verdict, start=0)]
+    return replace(verdict, sentences=tuple(sentences))
 
 
 def _sentences(example: Example) -> list[Example]:

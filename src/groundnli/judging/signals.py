@@ -9,9 +9,12 @@ from typing import Literal, NamedTuple
 
 from groundnli.core.examples import Source
 from groundnli.core.labels import LABELS
+from groundnli.core.parts import Span
 
 Preset = Literal["fast", "balanced", "accurate"]
 DEFAULT_PRESET: Preset = "balanced"
+Trust = Literal["either", "premise"]
+"""`either`: a source that settles a claim stands. `premise`: SNLI's conventions hold."""
 
 Scores = dict[str, float]
 Signals = Mapping[str, int]
@@ -20,7 +23,7 @@ Role = Literal["image", "premise", "description"]
 """What a model is there for. The last judges a claim by the vision model's description."""
 
 YES_MARGIN = "image.yes_margin"
-"""1: of the claim as written. 2: of its tidied, positive form."""
+"""1: of the claim as written. 2: of its tidied, positive form. 3: of an assertion, tidied."""
 DETAILS = (
     "image.weakest_phrase",
     "image.lost_likelihood",
@@ -32,7 +35,14 @@ DETAILS = (
 sum of the negative ones, and the mean of the content words'. Their plain mean. And 1 or 0."""
 BY_DESCRIPTION = tuple(f"description.log_{label}" for label in LABELS)
 BY_PREMISE = tuple(f"premise.log_{label}" for label in LABELS)
+"""1: as the text model gives them. 2: with an unrelated contradiction moved to neutral."""
+LACKING = "premise.lacking_words"
+"""The share of the claim's content words that the premise lacks."""
+EXCERPTED = "premise.excerpted"
+"""One if the text model saw only some of the premise."""
 
+UNRELATED = "premise.unrelated"
+"""No head weighs it. It is one if the claim is about something that the premise is not."""
 NEGATED = "image.negated"
 """No head weighs it. It is one if the photo's scores are those of what the claim denies."""
 EVIDENCE = tuple(f"image.log_{label}" for label in LABELS)
@@ -42,24 +52,37 @@ AS_WRITTEN: Signals = {YES_MARGIN: 1}
 CLOSELY: Signals = {YES_MARGIN: 2, **dict.fromkeys(DETAILS, 1)}
 DESCRIBED: Signals = dict.fromkeys(BY_DESCRIPTION, 1)
 WHOLE_PREMISE: Signals = dict.fromkeys(BY_PREMISE, 1)
+ASSERTED: Signals = {YES_MARGIN: 3}
+IN_DETAIL: Signals = {YES_MARGIN: 3, **dict.fromkeys(DETAILS[:4], 1)}
+BY_PASSAGES: Signals = {**dict.fromkeys(BY_PREMISE, 2), LACKING: 1, EXCERPTED: 1}
 
-PRESETS: dict[Preset, dict[Source, Signals]] = {
-    "fast": {"image": AS_WRITTEN, "premise": WHOLE_PREMISE},
-    "balanced": {"image": CLOSELY, "premise": WHOLE_PREMISE},
-    "accurate": {"image": {**CLOSELY, **DESCRIBED}, "premise": WHOLE_PREMISE},
+PRESETS: dict[Preset, Signals] = {
+    "fast": ASSERTED,
+    "balanced": IN_DETAIL,
+    "accurate": {**IN_DETAIL, **DESCRIBED},
 }
+"""What is asked of the photo about a part."""
+WHOLE_PRESETS: dict[Preset, Signals] = {
+    "fast": AS_WRITTEN,
+    "balanced": CLOSELY,
+    "accurate": {**CLOSELY, **DESCRIBED},
+}
+PREMISE_SIGNALS: dict[Trust, Signals] = {"either": BY_PASSAGES, "premise": WHOLE_PREMISE}
 
 NUMBERED: dict[Source, dict[int, Signals]] = {
     "image": {1: AS_WRITTEN, 2: CLOSELY, 3: {**CLOSELY, **DESCRIBED}},
     "premise": {1: WHOLE_PREMISE},
 }
 """The lists that calibrations of format 1, and the signatures in journals, call by a number."""
+CLAIMS_MARK = "|claims:"
+"""In each signature but that of the first release's judge: whole, and trusting the premise."""
 
 
 class Reading(NamedTuple):
     scores: Scores
     weakest_words: str | None = None
     """The part of the claim that the photo supports least."""
+    passages: tuple[Span, ...] = ()
 
 
 def roles_of(source: Source, signals: Signals) -> list[Role]:

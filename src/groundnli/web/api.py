@@ -32,10 +32,10 @@ from groundnli.web.requests import (
 from groundnli.web.site import Access, new_site
 
 _DESCRIPTION = (
-    "Does this claim follow from this photo, this sentence, or both? Limits: "
+    "Does this claim follow from this photo, this text, or both? Limits: "
     f"{limits.MAX_REQUEST_BYTES:,} bytes a request, {limits.MAX_PHOTO_PIXELS:,} pixels, "
     f"{limits.MAX_CLAIMS_A_REQUEST} claims or sentences, {limits.MAX_TEXT_CHARACTERS:,} characters "
-    "a text."
+    f"a claim, {limits.MAX_PREMISE_CHARACTERS:,} a premise."
 )
 _REFUSALS = {
     400: "The form is malformed.",
@@ -65,12 +65,17 @@ def _route(request: type[Sources], answer: type[responses.Answer]) -> dict[str, 
 
 def api_app(judge: Judge, generator: Generator, access: Access, queue_places: int = 32) -> FastAPI:
     app = new_site("check.html", access, limits.MAX_REQUEST_BYTES, _DESCRIPTION)
-    queue, demands = ModelQueue(queue_places), Demands(judge.sources, judge.needs)
+    queue, demands = ModelQueue(queue_places), Demands.of(judge)
 
     @app.get("/v1/health", response_model=responses.Health)
     async def health() -> dict[str, Any]:
         """Answers at once, even while the model is busy."""
-        return {"status": "ok", "queued": queue.taken, "sources": sorted(judge.sources)}
+        return {
+            "status": "ok",
+            "queued": queue.taken,
+            "sources": sorted(judge.sources),
+            "parts": judge.gives_parts,
+        }
 
     @app.post("/v1/check", **_route(CheckRequest, responses.Checked))
     async def check(request: Request) -> dict[str, Any]:
@@ -82,7 +87,9 @@ def api_app(judge: Judge, generator: Generator, access: Access, queue_places: in
             if asked.sentences:
                 _refuse_too_many_sentences(asked.claims)
             chosen = SentenceJudge(judge) if asked.sentences else judge
-            examples = [replace(sources, claim=claim) for claim in asked.claims]
+            examples = [
+                replace(sources, claim=claim, question=asked.question) for claim in asked.claims
+            ]
             verdicts = await queue.run(lambda: list(chosen.check_many(examples)))
         if all(verdict.error for verdict in verdicts):
             raise GroundnliError(verdicts[0].error)
@@ -109,7 +116,9 @@ def api_app(judge: Judge, generator: Generator, access: Access, queue_places: in
             held.enter_context(queue.place())
             asked, sources = await read_request(request, ExplainRequest)
             occlusion = await queue.run(
-                lambda: Occlusion(judge, replace(sources, claim=asked.claim))
+                lambda: Occlusion(
+                    judge, replace(sources, claim=asked.claim, question=asked.question)
+                )
             )
             lines = _explanation(occlusion, queue, held.pop_all())
             await anext(lines)  # Once started, it gives its place back however the request ends.

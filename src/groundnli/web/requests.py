@@ -12,22 +12,27 @@ from groundnli.core.examples import Example
 from groundnli.core.labels import Label
 from groundnli.core.limits import (
     MAX_CLAIMS_A_REQUEST,
+    MAX_PREMISE_CHARACTERS,
     MAX_REQUEST_BYTES,
     MAX_SENTENCES,
     MAX_TEXT_CHARACTERS,
 )
 
 Claim = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS, pattern=r"\S")]
+Question = Annotated[
+    str | None, Field(max_length=MAX_TEXT_CHARACTERS, description="What a claim is an answer to.")
+]
 
 
 class Sources(BaseModel, extra="forbid"):
     image: str | None = Field(None, description="A photo in base64, or in a form, a file.")
-    premise: str | None = Field(None, max_length=MAX_TEXT_CHARACTERS)
+    premise: str | None = Field(None, max_length=MAX_PREMISE_CHARACTERS)
 
 
 class CheckRequest(Sources):
     claims: list[Claim] = Field(min_length=1, max_length=MAX_CLAIMS_A_REQUEST)
-    sentences: bool = Field(False, description="Judge each sentence of a claim on its own.")
+    question: Question = None
+    sentences: bool = Field(False, description="Also give a verdict on each sentence.")
 
 
 class GenerateRequest(Sources):
@@ -37,6 +42,7 @@ class GenerateRequest(Sources):
 
 class ExplainRequest(Sources):
     claim: Claim
+    question: Question = None
 
 
 Asked = TypeVar("Asked", bound=Sources)

@@ -18,12 +18,28 @@ class Probabilities(Answer):
     contradiction: float
 
 
+class Part(Answer):
+    start: int = Field(description="Offsets count code points in the claim.")
+    end: int
+    kind: Literal["fact", "comment"]
+    label: Label | None = None
+    probabilities: Probabilities | None = None
+    evidence: dict[Source, Probabilities] = {}
+    conflict: bool = False
+    failed: list[tuple[int, int]] = []
+    passages: list[tuple[int, int]] = Field([], description="Offsets into the premise.")
+
+
 class Finding(Answer):
     claim: str
     label: Label | None = None
     probabilities: Probabilities | None = None
     evidence: dict[Source, Probabilities] = Field({}, description="What each source says alone.")
     failed_words: list[str] = []
+    conflict: bool = Field(False, description="One source supports what the other contradicts.")
+    start: int | None = Field(None, description="Of a sentence: its offsets in the whole claim.")
+    end: int | None = None
+    parts: list[Part] = []
     sentences: list["Finding"] = []
     error: str | None = Field(None, description="Stands in place of all that was to be found.")
 
@@ -32,6 +48,7 @@ class Verdict(Finding):
     id: str | None
     image: str | None
     premise: str | None
+    question: str | None = None
 
 
 class Checked(Answer):
@@ -58,6 +75,7 @@ class Health(Answer):
     status: Literal["ok"]
     queued: int
     sources: list[Source]
+    parts: bool = Field(description="Whether the judge cuts a claim into parts.")
 
 
 class Refusal(Answer):

@@ -40,6 +40,8 @@ def calibrate(
     require_image: options.RequireImage = False,
     use: options.Use = None,
     preset: options.Preset = None,
+    whole: options.Whole = False,
+    trust: options.Trust = None,
     vision_model: options.VisionModel = None,
     text_model: options.TextModel = None,
     device: options.Device = None,
@@ -69,6 +71,8 @@ def calibrate(
         device=device,
         preset=preset,
         precision=precision,
+        whole=whole,
+        trust=trust,
     )
     with options.passes(resume) as passes:
         calibrator = Calibrator(

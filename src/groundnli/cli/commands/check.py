@@ -17,7 +17,7 @@ from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.judges import Judge
 from groundnli.core.verdicts import Verdict
-from groundnli.curation.checking import check_claims, check_file
+from groundnli.curation.checking import began_uncut, check_claims, check_file
 from groundnli.curation.tallying import FailOn, Gate, Tally
 from groundnli.formats.writing import json_line
 from groundnli.runtime.files import prepare_output, replacing
@@ -32,8 +32,11 @@ def check(
     *,
     image: Annotated[str | None, Option(metavar="PHOTO", help="The photo to check by.")] = None,
     premise: Annotated[str | None, Option(metavar="TEXT", help="The text to check by.")] = None,
+    question: Annotated[
+        str | None, Option(metavar="TEXT", help="What the claims are answers to.")
+    ] = None,
     sentences: Annotated[
-        bool, Option("--sentences", help="Judge each sentence of a claim on its own.")
+        bool, Option("--sentences", help="Also give a verdict on each sentence.")
     ] = False,
     explain: Annotated[
         Path | None, Option(metavar="FILE.png", help="Draw where the judge looked, for one claim.")
@@ -78,8 +81,8 @@ def check(
     """
     mistakes = {
         "Give a CLAIM to check, or a file of them with --input.": not (claims or input_path),
-        "--input takes claims, photos and premises from its file. Give no others.": (
-            input_path and (claims or image or premise)
+        "--input takes claims, photos, premises and questions from its file. Give no others.": (
+            input_path and (claims or image or premise or question)
         ),
         "--resume, --sample, --engine and the options for rows go with --input.": (
             not input_path and (resume or sample or engine != "local" or rows != Rows())
@@ -100,6 +103,8 @@ def check(
     for path in filter(None, (explain, report)):
         prepare_output(path, overwrite=force or resume)
     spec = replace(judging.spec(), sentences=sentences)
+    if began_uncut(destination):
+        spec = spec.for_snli()
     judge, tally = spec.load(), Tally(Gate(fail_on, threshold))
 
     if input_path is None:
@@ -107,7 +112,10 @@ def check(
             raise GroundnliError(
                 "There is neither a photo nor a premise to check by. Give --image or --premise."
             )
-        examples = [Example(claim, premise=premise, image=image or None) for claim in claims or []]
+        examples = [
+            Example(claim, premise=premise, image=image or None, question=question)
+            for claim in claims or []
+        ]
         verdicts = list(tally.count(check_claims(judge, examples, destination)))
         if as_json or tally.labels:
             _show(verdicts, as_json, output)
@@ -124,7 +132,11 @@ def check(
     else:
         from groundnli.jobs.cluster import on_ray
 
-        elsewhere = on_ray(replace(spec).load, spec.device, workers) if engine == "ray" else None
+        elsewhere = (
+            on_ray(replace(spec, backends={}).load, spec.device, workers)
+            if engine == "ray"
+            else None
+        )
         with options.resumable(bool(output)):
             _show(
                 tally.count(check_file(judge, rows.dataset(input_path), destination, elsewhere)),

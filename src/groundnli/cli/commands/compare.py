@@ -26,6 +26,8 @@ def compare(
     subset: options.Subset = None,
     use: options.Use = None,
     preset: options.Preset = None,
+    whole: options.Whole = False,
+    trust: options.Trust = None,
     calibration: options.Calibration = None,
     device: options.Device = None,
     precision: options.Precision = "auto",
@@ -49,7 +51,14 @@ def compare(
     output = Output(as_json, markdown, report, force)
     dataset = rows.dataset(data, subset)
     spec = JudgeSpec(
-        DEFAULT_JUDGE, use, calibration, device=device, preset=preset, precision=precision
+        DEFAULT_JUDGE,
+        use,
+        calibration,
+        device=device,
+        preset=preset,
+        precision=precision,
+        whole=whole,
+        trust=trust,
     )
     first, second = (load_side(side, spec) for side in (a, b))
     with options.passes(resume) as passes:

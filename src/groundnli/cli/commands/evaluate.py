@@ -72,7 +72,12 @@ def evaluate(
         )
         foils = Audit(dataset, backbone=backbone, device=spec.device, seed=seed)
         written = evaluate_generation(
-            writer, dataset, spec.load(), label=label, references_by=references, audit=foils
+            writer,
+            dataset,
+            spec.for_snli().load(),
+            label=label,
+            references_by=references,
+            audit=foils,
         )
         skipped = written.skipped
         output.show(written.figures, generation_tables(written.figures))

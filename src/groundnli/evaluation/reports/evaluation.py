@@ -46,6 +46,8 @@ def evaluation_tables(figures: Mapping[str, Any]) -> list[Table]:
             ],
         ),
     ]
+    if "spans" in figures:
+        tables.append(_spans_table(figures["spans"]))
     if "tags" in figures:
         rows = [
             [tag, f"{of['n']:,}", f"{of['accuracy']:.3f}", _interval(of["interval"])]
@@ -76,6 +78,24 @@ def evaluation_report(name: str, figures: Mapping[str, Any], errors: Sequence[Ve
     cards = [Card.of(v.example, ("verdict", said(v))) for v in surest[:EXAMPLES_SHOWN]]
     blocks += [*evaluation_tables(figures), Gallery("Some wrong verdicts", cards)]
     return Report(f"Evaluation of {name}", conclusion, blocks, figures["signature"])
+
+
+def _spans_table(levels: Mapping[str, Any]) -> Table:
+    def cell(of: Mapping[str, Any], key: str) -> str:
+        return f"{of[key]:.3f}" if key in of else ""
+
+    return Table(
+        "Against the marked spans. Blind is the AUROC of the number of words checked.",
+        ["unit", "n", "false", "AUROC", "95% interval", "blind", "false flagged", "true flagged"],
+        [
+            [
+                *(name.replace("_", " "), f"{of['n']:,}", f"{of['false']:,}", cell(of, "auroc")),
+                _interval(of["intervals"].get("auroc")),
+                *(cell(of, key) for key in ("blind_auroc", "false_flagged", "true_flagged")),
+            ]
+            for name, of in levels.items()
+        ],
+    )
 
 
 def _interval(bounds: Sequence[float] | None) -> str:

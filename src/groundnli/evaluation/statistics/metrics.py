@@ -82,7 +82,7 @@ def measure(verdicts: Sequence[Verdict], seed: int = 0) -> dict[str, Any]:
         table = np.array([[(v.probabilities or {})[label] for label in LABELS] for v in verdicts])
         if len(classes) == 2:
             table = np.stack([table[:, 0], 1 - table[:, 0]], axis=1)
-            _add_auroc(figures, gold == 0, table[:, 0], clusters, seed)
+            add_auroc(figures, gold == 0, table[:, 0], clusters, seed)
             _add_pairwise(figures, examples, table[:, 0], clusters, seed)
         bins = reliability(table[np.arange(len(table)), predicted], gold == predicted)
         gaps = sum(b["n"] * abs(b["accuracy"] - b["confidence"]) for b in bins)
@@ -104,7 +104,7 @@ def reliability(confidence: Floats, correct: Floats) -> list[dict[str, float]]:
     ]
 
 
-def _add_auroc(
+def add_auroc(
     figures: dict[str, Any], true: Floats, support: Floats, clusters: Ints, seed: int
 ) -> None:
     if true.all() or not true.any():

@@ -21,7 +21,7 @@ _COLUMNS = {"bleu_1": "BLEU-1", "meteor": "METEOR", "cider": "CIDEr", "perplexit
 
 def generation_table(lab: Lab, published: Mapping[str, Mapping[str, float]]) -> tuple[Table, int]:
     """The table, and how many entailments the published recipes were trained on."""
-    metrics, judge = OverlapMetrics(), JudgeSpec(device=lab.training.device).load()
+    metrics, judge = OverlapMetrics(), JudgeSpec(device=lab.training.device).for_snli().load()
     pooled = [example for split in SPLITS for example in lab.examples(split)]
     train, dev, test = divide(pooled, _SHARES, lab.training.seed)
     test = [example for example in test if example.label == "entailment"]

@@ -9,7 +9,7 @@ from groundnli.core.examples import Example
 from groundnli.features.extractors import Extractor, Found
 from groundnli.features.store import as_features
 from groundnli.judging.models import Models
-from groundnli.judging.prompts import question_about
+from groundnli.judging.readers.prompts import question_about
 from groundnli.judging.scoring import photo_by_photo
 from groundnli.runtime.files import text_hash
 from groundnli.runtime.hub import model_signature

@@ -85,7 +85,10 @@ class StudyMaker:
         return self._shared("tagging", self._sample(usable), {TAGS: _PREMISE}, choices)
 
     def mismatch(self, text_model: str, photo_model: str) -> Design:
-        a, b = (list(load_side(side, JudgeSpec()).values()) for side in (text_model, photo_model))
+        a, b = (
+            list(load_side(side, JudgeSpec().for_snli()).values())
+            for side in (text_model, photo_model)
+        )
         runs, skipped = verdicts_of([*a, *b], self.data)
         skipped.report()
         spoiled = [

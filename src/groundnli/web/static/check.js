@@ -1,4 +1,4 @@
-import { WORDS, ask, attempt, byId, element, markedClaim, percent, send } from "./common.js";
+import { WORDS, ask, attempt, byId, element, markedClaim, markedParts, percent, send } from "./common.js";
 
 const SOURCES = { image: "The photo", premise: "Your text" };
 let photo = null;
@@ -20,7 +20,11 @@ function formOf(sources, ...fields) {
   return form;
 }
 
-const currentSources = () => ({ photo, premise: byId("premise").value });
+const currentSources = () => ({
+  photo,
+  premise: byId("premise").value,
+  question: byId("question").value,
+});
 
 async function whileBusy(message, work) {
   if (byId("status").textContent) return;
@@ -31,11 +35,15 @@ async function whileBusy(message, work) {
 
 function check() {
   return whileBusy("Checking…", async () => {
-    const claims = byId("claims").value.split("\n").filter((line) => line.trim());
-    if (!claims.length) throw new Error("Type a claim to check.");
+    const text = byId("claims").value;
+    if (!text.trim()) throw new Error("Type a claim to check.");
     const sources = currentSources();
     byId("verdicts").replaceChildren();
-    const form = formOf(sources, ["sentences", true], ...claims.map((claim) => ["claims", claim]));
+    // A judge that cuts claims can tell a wrapped line from a new claim.
+    const { parts } = await ask("GET", "v1/health");
+    const claims = parts ? [text] : text.split("\n").filter((line) => line.trim());
+    const fields = [["question", sources.question], ...claims.map((claim) => ["claims", claim])];
+    const form = formOf(sources, ["sentences", true], ...fields);
     const { verdicts } = await ask("POST", "v1/check", form);
     if (sources.photo !== photo) return;
     const sentences = verdicts.flatMap((verdict) => verdict.sentences ?? [verdict]);
@@ -55,6 +63,13 @@ function suggest(label) {
 }
 
 function card(verdict, sources) {
+  const claim = verdict.parts
+    ? markedParts(verdict.claim, verdict.parts, verdict.start)
+    : markedClaim(verdict.claim, verdict.failed_words);
+  if (verdict.parts?.every((part) => part.kind === "comment")) {
+    const heading = element("h2", { className: "word" }, "Comment, not checked");
+    return element("article", { className: "card verdict" }, heading, claim);
+  }
   const label = verdict.label ?? "error";
   const said = Object.entries(verdict.evidence ?? {}).map(([source, probabilities]) => {
     const [top, share] = Object.entries(probabilities).sort((a, b) => b[1] - a[1])[0];
@@ -65,7 +80,8 @@ function card(verdict, sources) {
     "article",
     { className: `card verdict ${verdict.label ?? ""}` },
     element("h2", { className: "word" }, WORDS[label]),
-    markedClaim(verdict.claim, verdict.failed_words),
+    claim,
+    verdict.conflict && element("p", { className: "error" }, "The photo and your text disagree."),
     verdict.error && element("p", { className: "error" }, verdict.error),
     Object.entries(verdict.probabilities ?? {}).map(bar),
     element("p", { className: "hint" }, said.join(" "), failed && ` Least supported: ${failed}.`),
@@ -89,7 +105,8 @@ function explainer(claim, sources) {
     button.disabled = true;
     place.append(progress);
     await attempt(async () => {
-      const response = await send("POST", "v1/explain", formOf(sources, ["claim", claim]));
+      const form = formOf(sources, ["claim", claim], ["question", sources.question]);
+      const response = await send("POST", "v1/explain", form);
       for await (const { done, total, overlay } of jsonLines(response)) {
         if (!overlay) Object.assign(progress, { max: total, value: done });
         else place.replaceChildren(...overlayWithCaption(overlay));

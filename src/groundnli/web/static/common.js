@@ -30,6 +30,23 @@ export function markedClaim(claim, failedWords = []) {
   return element("p", { className: "claim" }, parts, rest);
 }
 
+/** A text that begins at `offset`, with its comments dimmed and its failed words underlined. */
+export function markedParts(text, parts, offset = 0) {
+  const points = [...text]; // Offsets count code points.
+  const stretches = parts.flatMap((part) =>
+    part.kind === "comment"
+      ? [[part.start, part.end, "span", "comment"]]
+      : (part.failed ?? []).map((span) => [...span, "mark", part.label]),
+  );
+  const runs = [];
+  let done = offset;
+  const upTo = (end) => points.slice(done - offset, (done = end) - offset).join("");
+  for (const [start, end, tag, className] of stretches) {
+    runs.push(upTo(start), element(tag, { className }, upTo(end)));
+  }
+  return element("p", { className: "claim" }, runs, upTo(offset + points.length));
+}
+
 /** Sends a form as it is and anything else as JSON. A refusal throws its cause. */
 export async function send(method, address, body, headers = {}) {
   if (body && !(body instanceof FormData)) {

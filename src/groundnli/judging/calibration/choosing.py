@@ -7,8 +7,8 @@ from pathlib import Path
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Use, sources_of
 from groundnli.core.spelling import option
-from groundnli.judging.calibration import Calibration
-from groundnli.judging.heads import Head, unfitted_head
+from groundnli.judging.calibration.heads import Head, unfitted_head
+from groundnli.judging.calibration.stored import Calibration, shipped_for
 from groundnli.judging.scoring import Scoring
 from groundnli.runtime.files import text_hash
 
@@ -22,12 +22,12 @@ class Heads:
 
     def __init__(self, scoring: Scoring, path: Path | None = None) -> None:
         self._scoring, self._path = scoring, path
-        shipped = Calibration.shipped(scoring.preset)
-        self._owners = dict.fromkeys(shipped.heads_for(scoring), shipped)
+        self._owners = shipped_for(scoring)
         self._own = path and Calibration.load(path)
         if self._own:
             self._refuse_if_unfit(self._own)
             self._owners |= dict.fromkeys(self._own.heads, self._own)
+        self.own = set(self._own.heads if self._own else ())
         self.fitted = {use: owner.heads[use] for use, owner in self._owners.items()}
         self._in_use: dict[Use, Head] = {}
         self._told: set[str] = set()
@@ -54,7 +54,7 @@ class Heads:
             ]
         owner, doubts = self._owners[use], []
         name = self._path if owner is self._own else "The shipped calibration"
-        for role in roles:
+        for role in filter(owner.models.__contains__, roles):
             then, now = owner.models[role], models.identity(role)
             if then.revision is None:
                 doubts.append(f"{name} does not say which revision of its models it was fitted on.")
@@ -75,6 +75,11 @@ class Heads:
             raise GroundnliError(
                 f"{self._path} is a calibration for the preset {own.preset}. "
                 f"Leave out {option('preset')}, or calibrate again."
+            )
+        if self._scoring.whole and not own.whole:
+            raise GroundnliError(
+                f"{self._path} is a calibration for parts. "
+                f"Leave out {option('whole')}, or calibrate again with it."
             )
         for role in own.other_models(self._scoring, frozenset(own.signals)):
             naming = option("vision_model" if role == "image" else "text_model")

@@ -1,6 +1,7 @@
 """A calibration file: heads, and the signals and models that they were fitted on."""
 
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -10,9 +11,9 @@ from groundnli.backends.protocols import Identity
 from groundnli.core.errors import GroundnliError, first_line
 from groundnli.core.examples import Source, Use, sources_of
 from groundnli.core.labels import LABELS
-from groundnli.judging.heads import Head, inputs_of
+from groundnli.judging.calibration.heads import Head, inputs_of
 from groundnli.judging.scoring import Scoring, is_known
-from groundnli.judging.signals import NUMBERED, Preset, Role, roles_of
+from groundnli.judging.signals import EVIDENCE, NUMBERED, Preset, Role, Trust, roles_of
 from groundnli.runtime.files import write_text
 from groundnli.runtime.hub import model_identity
 
@@ -22,6 +23,9 @@ class Calibration(BaseModel):
     fitted_on: str
     preset: Preset | None
     """None if it reads only the premise, and so goes with any."""
+    whole: bool = True
+    trust: Trust = "premise"
+    """Where a file lacks these two, it is from before claims were cut."""
     signals: dict[Source, dict[str, int]]
     models: dict[Role, Identity]
     heads: dict[Use, Head]
@@ -56,14 +60,12 @@ class Calibration(BaseModel):
         return cls(
             fitted_on=fitted_on,
             preset=scoring.preset if "image" in heads else None,
+            whole=scoring.whole,
+            trust=scoring.trust,
             signals={source: dict(scoring.signals[source]) for source in sources},
             models={role: scoring.models.identity(role) for role in scoring.roles(sources)},
             heads=dict(heads),
         )
-
-    @classmethod
-    def shipped(cls, preset: Preset) -> Self:
-        return cls.load(Path(__file__).with_name("calibrations") / f"{preset}.json")
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -87,12 +89,27 @@ class Calibration(BaseModel):
 
     def heads_for(self, scoring: Scoring) -> dict[Use, Head]:
         """The heads that were fitted on these very signals and models."""
-        return {
-            use: head
-            for use, head in self.heads.items()
-            if all(self.signals[source] == scoring.signals[source] for source in sources_of(use))
-            and not self.other_models(scoring, sources_of(use))
-        }
+
+        def fits(use: Use, head: Head) -> bool:
+            sources = sources_of(use)
+            # It reads only what the photo's own head says, which any signals can feed.
+            if EVIDENCE[0] in head.weights["neutral"] and not scoring.whole:
+                sources = sources_of("premise")
+            same = all(self.signals[source] == scoring.signals[source] for source in sources)
+            return same and not self.other_models(scoring, sources)
+
+        return {use: head for use, head in self.heads.items() if fits(use, head)}
+
+
+def shipped_for(scoring: Scoring) -> dict[Use, Calibration]:
+    """The shipped calibration that has each head: the preset's own, if it has one."""
+    own_last = sorted(_shipped(), key=lambda calibration: calibration.preset == scoring.preset)
+    return {use: owner for owner in own_last for use in owner.heads_for(scoring)}
+
+
+@cache
+def _shipped() -> list[Calibration]:
+    return list(map(Calibration.load, sorted(Path(__file__).with_name("shipped").glob("*.json"))))
 
 
 class _Scorer(BaseModel):

@@ -11,7 +11,7 @@ from scipy.special import log_softmax, logsumexp, softmax
 from sklearn.metrics import precision_recall_curve
 
 from groundnli.core.labels import LABELS, Gold
-from groundnli.judging.heads import Head
+from groundnli.judging.calibration.heads import Head
 from groundnli.judging.signals import Scores
 
 MIN_PAIRS_A_LABEL = 5

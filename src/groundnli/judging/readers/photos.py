@@ -9,7 +9,7 @@ from groundnli.core.errors import GroundnliError, PhotoError
 from groundnli.core.examples import Photo
 from groundnli.judging import signals
 from groundnli.judging.models import Models
-from groundnli.judging.prompts import CAPTION_REQUEST, question_about
+from groundnli.judging.readers.prompts import CAPTION_REQUEST, question_about
 from groundnli.judging.signals import DETAILS, NEGATED, YES_MARGIN, Reading, Signals
 
 Asked = Sequence[tuple[Photo, Sequence[str]]]
@@ -28,22 +28,36 @@ def read_as_written(models: Models, asked: Asked) -> Readings:
             yield [Reading({YES_MARGIN: margin}) for margin in margins]
 
 
+def read_asserted(models: Models, asked: Asked) -> Readings:
+    tidied = [(photo, [_tidied(wording.words_of(c)) for c in claims]) for photo, claims in asked]
+    return read_as_written(models, tidied)
+
+
 def read_closely(models: Models, asked: Asked) -> Readings:
     """The model ignores polarity, so a negated claim is read in its positive form."""
+    positive = [(photo, [wording.positive_form(c) or c for c in claims]) for photo, claims in asked]
+    for (_, claims), readings in zip(asked, read_in_detail(models, positive), strict=True):
+        if isinstance(readings, GroundnliError):
+            yield readings
+        else:
+            yield list(map(_with_wording, claims, readings))
+
+
+def read_in_detail(models: Models, asked: Asked) -> Iterator[list[Reading] | GroundnliError]:
     queries = []
     for photo, claims in asked:
-        captions = [wording.words_of(wording.positive_form(claim) or claim) for claim in claims]
+        captions = [wording.words_of(claim) for claim in claims]
         texts = dict.fromkeys(text for words in captions for text in _whole_and_phrases(words))
         queries.append(Query(photo, list(map(question_about, texts)), captions))
     model: Likelihoods = models.vision_with(Likelihoods)
     answers = model.weigh(queries, CAPTION_REQUEST)
-    for (_, claims), query, weighed in zip(asked, queries, answers, strict=True):
+    for query, weighed in zip(queries, answers, strict=True):
         if isinstance(weighed, GroundnliError):
             yield weighed
             continue
         margins = dict(zip(query.questions, weighed.margins, strict=True))
-        rows = zip(claims, query.captions, weighed.seeing, weighed.blind, strict=True)
-        yield [_close_reading(*row, margins) for row in rows]
+        rows = zip(query.captions, weighed.seeing, weighed.blind, strict=True)
+        yield [_detailed(*row, margins) for row in rows]
 
 
 def read_by_description(models: Models, asked: Asked) -> Readings:
@@ -64,19 +78,32 @@ def read_by_description(models: Models, asked: Asked) -> Readings:
 
 
 READERS: list[tuple[Signals, Reader]] = [
-    (signals.AS_WRITTEN, read_as_written),
     (signals.CLOSELY, read_closely),
+    (signals.IN_DETAIL, read_in_detail),
+    (signals.AS_WRITTEN, read_as_written),
+    (signals.ASSERTED, read_asserted),
     (signals.DESCRIBED, read_by_description),
 ]
 
 
+def readers_of(wanted: Signals) -> Iterator[Reader]:
+    left = set(wanted.items())
+    for own, reader in READERS:
+        if own.items() <= left:
+            left -= own.items()
+            yield reader
+
+
+def _tidied(words: Sequence[str]) -> str:
+    return " ".join(words) + "."
+
+
 def _whole_and_phrases(words: Sequence[str]) -> list[str]:
     phrases = [wording.text_of(words, phrase) for phrase in wording.phrases_of(words)]
-    return [" ".join(words) + ".", *phrases]
+    return [_tidied(words), *phrases]
 
 
-def _close_reading(
-    claim: str,
+def _detailed(
     words: Sequence[str],
     seeing: Sequence[float],
     blind: Sequence[float],
@@ -88,11 +115,14 @@ def _close_reading(
     content = [n for n, word in enumerate(words) if wording.is_content(word)] or range(len(words))
     ratios = [with_photo - without for with_photo, without in zip(seeing, blind, strict=True)]
     lost, gained = sum(min(0, ratio) for ratio in ratios), fmean(ratios[n] for n in content)
+    details = zip(DETAILS, (margins[weakest], lost, gained, fmean(seeing)), strict=False)
+    return Reading({YES_MARGIN: margins[whole], **dict(details)}, weakest)
+
+
+def _with_wording(claim: str, reading: Reading) -> Reading:
     unseen = wording.beyond_sight(claim)
     negated = wording.positive_form(claim) is not None
-    details = (margins[weakest], lost, gained, fmean(seeing), float(bool(unseen)))
-    scores = {YES_MARGIN: margins[whole], NEGATED: float(negated)}
-    scores.update(zip(DETAILS, details, strict=True))
+    scores = reading.scores | {DETAILS[-1]: float(bool(unseen)), NEGATED: float(negated)}
     if negated:
         return Reading(scores, wording.denial(claim))
-    return Reading(scores, unseen if unseen and margins[weakest] > 0 else weakest)
+    return Reading(scores, unseen if unseen and scores[DETAILS[0]] > 0 else reading.weakest_words)

@@ -1,0 +1,110 @@
+"""Fit the coefficients that tell visible facts, unseeable facts and comments apart.
+
+python benchmarks/fit_kinds.py DATA
+
+DATA has snli/, sugarcrepe/, answers/ and documents/, of which only train and dev files are read.
+The statements of kinds.tsv are model-labelled.
+"""
+
+import argparse
+import csv
+import json
+import random
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import confusion_matrix
+from sklearn.model_selection import GroupKFold, cross_val_predict
+
+from groundnli.claims.assertions import unhedged
+from groundnli.claims.cutting import cut
+from groundnli.claims.tagging import noun_phrases, tagged, text_of
+from groundnli.claims.wording import beyond_sight
+from groundnli.evaluation.spans import is_subjective
+from groundnli.formats.examples import ExampleFile
+from groundnli.judging.readers.kinds import COEFFICIENTS, Kinds, features_of
+from groundnli.loading import JudgeSpec
+
+
+class Row(NamedTuple):
+    statement: str
+    kind: str
+    source: str
+    group: str
+    weight: float = 1
+
+
+def table(path):
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def sample(rows, count):
+    return random.Random(0).sample(rows, min(count, len(rows)))
+
+
+def written():
+    rows = table(Path(__file__).with_name("kinds.tsv"))
+    return [Row(r["statement"], r["kind"], "kinds.tsv", r["statement"], 2) for r in rows]
+
+
+def from_captions(data):
+    """A caption says what can be seen, and so does each of its noun phrases, as a tag."""
+    pairs = table(data / "snli/train.tsv")
+    captions = sample([r["premise"] for r in pairs], 500)
+    captions += [r["claim"] for r in table(data / "sugarcrepe/dev.tsv")][::2]
+    plain = [r["hypothesis"] for r in pairs if r["label"] != "neutral"]
+    tags = [text_of(p[p[0].tag == "DT" :]) for c in captions for p in noun_phrases(tagged(c))]
+    texts = captions + sample([t for t in plain if not beyond_sight(t)], 700) + sample(tags, 300)
+    guesses = [r["hypothesis"] for r in pairs if r["label"] == "neutral"]
+    return [
+        *(Row(cut(t)[0].statement, "visible", "captions", t) for t in texts),
+        *(
+            Row(cut(t)[0].statement, "unseeable", "SNLI's neutrals", t, 0.5)
+            for t in sample(list(filter(beyond_sight, guesses)), 600)
+        ),
+    ]
+
+
+def from_answers(data):
+    for example in ExampleFile(data / "answers/dev.jsonl").read(labelled=True):
+        for piece in cut(example.claim, example.question):
+            kind = "comment" if is_subjective(example, (piece.start, piece.end)) else "visible"
+            yield Row(unhedged(piece.statement), kind, "answers", str(example.image))
+
+
+def from_documents(data):
+    """Summaries of news. The other answers there are mostly advice."""
+    rows = [
+        Row(piece.statement, "unseeable", "documents", example.premise, 0.5)
+        for example in ExampleFile(data / "documents/dev.jsonl").read(labelled=True)
+        for piece in cut(example.claim)
+        if not example.question
+    ]
+    return sample(rows, 300)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    rows = [*written(), *from_captions(data), *from_answers(data), *from_documents(data)]
+    statements, kinds, sources, groups, weights = map(np.array, zip(*rows, strict=True))
+    features = features_of(JudgeSpec().scoring.models.encoder, statements.tolist())
+    model = LogisticRegression(C=0.1, max_iter=1000)
+    held_out = cross_val_predict(
+        model, features, kinds, groups=groups, cv=GroupKFold(5), params={"sample_weight": weights}
+    )
+    for source in dict.fromkeys(sources):
+        own = sources == source
+        print(f"{source}, held out. Rows are labels, and columns predictions: {Kinds._fields}")
+        print(confusion_matrix(kinds[own], held_out[own], labels=Kinds._fields))
+    model.fit(features, kinds, sample_weight=weights)
+    fitted = np.column_stack([model.coef_, model.intercept_]).astype(float).round(4).tolist()
+    COEFFICIENTS.write_text(json.dumps(dict(zip(model.classes_, fitted, strict=True))) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,149 @@
+"""Cutting a sentence into clauses, and a list of tags into its items."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from more_itertools import split_at
+
+from groundnli.claims.tagging import AUXILIARIES, Tokens, finite_verb, is_clause, text_of
+
+Link = Literal["own", "predicate", "relative", "addition", "tag"]
+"""How a clause leans on the one before: not at all; for its subject (", lying on its side"); for
+its last noun (", which is red"); or as more of the scene (", with a cat on it")."""
+
+_CONJUNCTIONS = frozenset(
+    "and but while whilst whereas yet so because although though as since where".split()
+)
+_NEED_NO_COMMA = frozenset("and but while whilst whereas because although".split())
+_CONDITIONS = frozenset("if unless when whenever once whether either neither between".split())
+_ADDITIONS = re.compile(r"(?:(?:along|together) )?with\b|including\b|such as\b|as well as\b")
+_DASHES = (";", "--", "\u2014", "\u2013", "-", "|")
+_TAG_SEPARATORS = (*_DASHES, ",", "/", "#", "\u00b7")
+_WORDS_A_TAG = 4
+
+_LEAD_IN = re.compile(
+    r"""(?:(?:first|second|third|last|final|additional|overall|also|however|moreover|furthermore
+        |meanwhile|therefore|thus|then|next|well|sure|certainly|okay|ok|absolutely|indeed|actual
+        |(?:in|to)\ (?:addition|summary|conclusion|total|short|general|summari[sz]e)
+        |for\ (?:example|instance)|of\ course)(?:ly)?
+      |(?:in|from|based\ on|according\ to|looking\ at)\ (?:this|the|that|your)?
+        \ ?(?:\w+\ ){0,3}(?:image|photo\w*|picture|scene|passage|text|article|context|case)s?
+        (?:\ \w+)?
+    )\ ?[,:]""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+class Clause(NamedTuple):
+    tokens: Tokens
+    link: Link = "own"
+
+
+def clauses_of(sentence: Tokens) -> list[Clause]:
+    tokens = _trimmed(sentence)
+    runs = split_at(tokens, lambda token: token.text in _TAG_SEPARATORS)
+    items = [own for run in runs if (own := _trimmed(run))]
+    if _are_tags(tokens, items):
+        return [Clause(item[item[0].word == "and" :] or item, "tag") for item in items]
+    return [Clause(own, link) for run, link in _split(tokens) if (own := _trimmed(run))]
+
+
+def _trimmed(tokens: Tokens) -> Tokens:
+    """Without a lead-in such as "Finally,", or the marks at either end."""
+    while tokens and not tokens[0].is_word and tokens[0].text not in '"\u201c$\u00a3\u20ac(':
+        tokens = tokens[1:]
+    while tokens and not tokens[-1].is_word and tokens[-1].text not in '"\u201d%)':
+        tokens = tokens[:-1]
+    if found := _LEAD_IN.match(text_of(tokens)):
+        mark = next(place for place, t in enumerate(tokens) if t.text == found[0][-1])
+        return _trimmed(tokens[mark + 1 :])
+    return tokens if any(token.is_word for token in tokens) else []
+
+
+def _are_tags(tokens: Tokens, items: list[Tokens]) -> bool:
+    if len(items) < 2:
+        return False
+    if any(token.text in "|#" for token in tokens):
+        return True
+    # "A big, brown, furry dog" is one phrase.
+    is_run_on = items[0][0].tag == "DT" and not items[0][-1].is_noun
+    prose = [item for item in items[1:] if len(item) > _WORDS_A_TAG or is_clause(item)]
+    is_sentence = is_clause(items[0]) or any(is_clause(item) and len(item) > 2 for item in items)
+    is_sentence |= any(map(_goes_on, items[1:]))
+    return not (is_run_on or is_sentence or len(prose) > len(items) // 3)
+
+
+def _goes_on(item: Tokens) -> bool:
+    """Whether it begins as only the rest of a sentence does: "sits on a bench", "one in a hat"."""
+    if len(item) < 2:
+        return False
+    leans = item[0].word in ("who", "which", "one", "each", "both", "all") and not item[1].is_noun
+    return leans or item[0].word in AUXILIARIES or (item[0].tag == "VBZ" and not item[1].is_noun)
+
+
+def _split(tokens: Tokens) -> Iterator[Clause]:
+    link: Link = "own"
+    start, depth, quoted = 0, 0, False
+    for place, token in enumerate(tokens):
+        depth += (token.text in "(\u201c") - (token.text in ")\u201d")
+        quoted ^= token.text == '"'
+        if place <= start or depth > 0 or quoted:
+            continue
+        if cut := _cut(tokens[start:place], tokens[place:], is_first=start == 0):
+            yield Clause(tokens[start:place], link)
+            start, link = place + cut[0], cut[1]
+    yield Clause(tokens[start:], link)
+
+
+def _cut(left: Tokens, rest: Tokens, *, is_first: bool) -> tuple[int, Link] | None:
+    """If a clause ends here: how many tokens only join it to the next, and how that leans on it."""
+    mark = rest[0].word
+    if not (mark in (",", *_DASHES) or mark in _NEED_NO_COMMA) or len(rest) < 2:
+        return None
+    if mark in _DASHES:
+        is_spaced = mark != "-" or left[-1].end < rest[0].start
+        return (1, "own") if mark == ";" or (is_spaced and is_clause(rest[1:])) else None
+    if any(token.word in _CONDITIONS for token in left) or left[0].word in _CONJUNCTIONS:
+        return None
+    has_verb = finite_verb(left) is not None
+    joiners = (mark == ",") + (rest[mark == ","].word in _CONJUNCTIONS)
+    joiner, right = rest[joiners - 1].word, rest[joiners:]
+    own = next(split_at(_trimmed(right), lambda token: token.text in ",;"), [])
+    if not own:
+        return None
+    if joiner != ",":
+        # Without a verb before it, "and" joins two subjects.
+        is_whole = has_verb or not is_first or joiner != "and"
+        if is_whole and is_clause(own) and (mark == "," or _opens_subject(own)):
+            return joiners, "own"
+        if has_verb and finite_verb(own) == 0 and (mark == "," or joiner == "but"):
+            return joiners, "predicate"
+        return (joiners, "addition") if joiner == "but" and own[0].word == "no" else None
+    return _after_comma(left, right, own) if has_verb or not is_first else None
+
+
+def _after_comma(left: Tokens, right: Tokens, own: Tokens) -> tuple[int, Link] | None:
+    if own[0].word in ("which", "who"):
+        return 1, "relative"
+    if _ADDITIONS.match(text_of(own).lower()):
+        return 1, "addition"
+    if is_clause(own) and _opens_subject(own):
+        return 1, "own"
+    head, *after = own[own[0].tag == "RB" :] or own
+    # In "trees, flowering plants, and grass", a participle only begins an item of a list.
+    is_item = len(right) > len(own) and bool(after) and after[-1].is_noun and len(after) < 3
+    is_participle = head.tag in ("VBG", "VBN", "VBD") and not is_item
+    is_adjective = head.tag == "JJ" and bool(after) and after[0].tag in ("IN", "TO")
+    is_guess = own[0].word in ("possibly", "probably", "perhaps", "likely", "maybe")
+    is_in_list = left[-1].tag in ("JJ", "VBG", "VBN")
+    return (
+        (1, "predicate") if (is_participle or is_adjective or is_guess) and not is_in_list else None
+    )
+
+
+def _opens_subject(tokens: Tokens) -> bool:
+    verb = finite_verb(tokens)
+    # "a man and a dog dressed in red" may have a participle where the lexicon sees a past tense.
+    is_sure = verb is not None and (tokens[verb].tag != "VBD" or tokens[verb].word in AUXILIARIES)
+    return is_sure and (tokens[0].tag in ("DT", "PRP", "PRP$", "EX", "CD") or tokens[0].is_plural)

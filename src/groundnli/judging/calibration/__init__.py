@@ -1,0 +1,1 @@
+"""Turning signals into probabilities: heads, their files, and fitting them."""
