@@ -16,7 +16,12 @@ ANSWER = "A tower stands near a lake, while a red bus drives by. It feels calm."
 COMMANDS = [
     [ANSWER],
     ["--question", "Is there a dog?", "No"],
-    ["--premise", "The pagoda was built in 1750.", "There is a lake.", "The pagoda dates from 1990."],
+    [
+        "--premise",
+        "The pagoda was built in 1750.",
+        "There is a lake.",
+        "The pagoda dates from 1990.",
+    ],
 ]
 
 os.chdir(Path(__file__).parent)

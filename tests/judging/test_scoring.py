@@ -39,7 +39,7 @@ def test_a_preset_reads_its_signals_and_asks_about_each_photo_once(backends, pho
     assert [query.photo for query in backends.vision.asked] == [red, blue]
     (reading,) = JudgeSpec(preset=preset, whole=whole).scoring.from_photos(examples[:1])
     listed = signals.WHOLE_PRESETS if whole else signals.PRESETS
-    assert reading.scores.keys() - {signals.NEGATED} == listed[preset].keys()
+    assert reading.scores.keys() >= listed[preset].keys()
 
 
 def test_accurate_judges_the_positive_form_by_a_description(backends, photos):

@@ -57,6 +57,8 @@ class Piece:
     """False for the answer "No": it denies its statement."""
     is_fact: bool | None = None
     """Where its form settles that."""
+    gives_examples: bool = False
+    """It goes on from the piece before, as "such as mice" does, and is a comment if that is."""
 
 
 def cut(claim: str, question: str | None = None) -> list[Piece]:
@@ -151,7 +153,11 @@ class _Cutter:
                 piece = _piece(
                     clause.tokens, unframed(_standing_alone(clause, host, host_text)), context
                 )
-                yield replace(piece, in_context=_sentence(f"{host_text}, {text}"))
+                yield replace(
+                    piece,
+                    in_context=_sentence(f"{host_text}, {text}"),
+                    gives_examples=text.startswith(("such as", "including")),
+                )
                 host = Clause([*host.tokens, *clause.tokens])
 
 

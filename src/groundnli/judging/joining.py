@@ -8,26 +8,28 @@ NOTHING_TO_CHECK: Probabilities = {"entailment": 0.45, "neutral": 0.55, "contrad
 """Of a claim that is all comment: neutral, yet above any that fails."""
 SILENT: Probabilities = {"entailment": 0.02, "neutral": 0.96, "contradiction": 0.02}
 
-_LENGTH_ALLOWANCE = 0.6
-"""The more facts a true answer has, the lower its weakest scores by chance. So the odds of the
-weakest are multiplied by the number of facts to this power."""
+_LENGTH_ALLOWANCE = 0.5
+"""Each fact of a true answer adds some doubt by chance. So their odds against are divided by the
+number of facts to this power."""
+_SURELY_FALSE = 0.6
+_LEAST = 1e-12
 
 
 def all_of(facts: Sequence[Probabilities], allowance: float = _LENGTH_ALLOWANCE) -> Probabilities:
-    """As supported as the weakest fact, and as contradicted as the most contradicted."""
+    """The facts' odds against add up, and the worst fact tells neutral from contradiction."""
     if len(facts) < 2:
         return facts[0] if facts else NOTHING_TO_CHECK
-    weakest = min(facts, key=lambda said: said["entailment"])
-    raised = weakest["entailment"] * len(facts) ** allowance
-    support = raised / (raised + 1 - weakest["entailment"])
-    contradicted = [said for said in facts if likeliest(said) == "contradiction"]
-    worst = max(contradicted or [weakest], key=lambda said: said["contradiction"])
-    against = worst["contradiction"] / max(worst["neutral"] + worst["contradiction"], 1e-12)
-    rest = 1 - support
-    joined = dict(zip(LABELS, (support, rest * (1 - against), rest * against), strict=True))
-    # Facts that each pass, if narrowly, do not fail together.
-    passes = all(likeliest(said) == "entailment" for said in facts)
-    return weakest if passes and likeliest(joined) != "entailment" else joined
+    odds = sum(1 / max(said["entailment"], _LEAST) - 1 for said in facts) / len(facts) ** allowance
+    worst = max(facts, key=lambda said: (likeliest(said) == "contradiction", -said["entailment"]))
+    against = worst["contradiction"] / max(worst["neutral"] + worst["contradiction"], _LEAST)
+    # At these odds, entailment ties with the likelier of the other two.
+    tie = 1 / max(against, 1 - against)
+    if all(likeliest(said) == "entailment" for said in facts):
+        odds = min(odds, 0.9 * tie)  # Facts that each pass do not fail together.
+    elif worst["contradiction"] > _SURELY_FALSE:
+        odds = max(odds, 1.1 * tie)  # No length makes up for a false one.
+    rest = odds / (1 + odds)
+    return dict(zip(LABELS, (1 - rest, rest * (1 - against), rest * against), strict=True))
 
 
 def either(photo: Probabilities, premise: Probabilities) -> Probabilities:

@@ -19,7 +19,7 @@ from groundnli.judging.signals import Reading
 _COMMENT_ABOVE = 0.5
 _COMMENT_ABOVE_WITHOUT_PHOTO = 0.9
 """A text can state moods, guesses and advice, so by one alone, more is worth checking."""
-_VISIBLE = Kinds(1, 0, 0)
+_VISIBLE, _COMMENT = Kinds(1, 0, 0), Kinds(0, 0, 1)
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,12 @@ def _plans(scoring: Scoring, examples: Sequence[Example]) -> list[list[PartReadi
     pieces = [cut(example.claim, example.question) for example in examples]
     statements = [unhedged(piece.statement) for own in pieces for piece in own]
     kinds = split_into(kinds_of(scoring.models.encoder, statements), map(len, pieces))
-    return [
-        [_plan(scoring, example, *pair) for pair in zip(*own, strict=True)]
-        for example, *own in zip(examples, pieces, kinds, strict=True)
-    ]
+    plans: list[list[PartReading]] = [[] for _ in examples]
+    for plan, example, *own in zip(plans, examples, pieces, kinds, strict=True):
+        for piece, kind in zip(*own, strict=True):
+            of_comment = piece.gives_examples and plan and plan[-1].is_comment
+            plan.append(_plan(scoring, example, piece, _COMMENT if of_comment else kind))
+    return plans
 
 
 def _plan(scoring: Scoring, example: Example, piece: Piece, kinds: Kinds) -> PartReading:

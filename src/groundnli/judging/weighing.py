@@ -14,7 +14,7 @@ from groundnli.judging.joining import SILENT, all_of, disagree, either, mixed
 from groundnli.judging.reading import PartReading
 from groundnli.judging.scoring import Scoring
 
-_UNSEEABLE_FROM, _UNSEEABLE_TO = 0.3, 0.6
+_UNSEEABLE_FROM, _UNSEEABLE_TO = 0.4, 0.7
 """Between these probabilities that no photo shows a fact, the photo's say in it fades out."""
 
 
@@ -68,11 +68,11 @@ class Weighing:
         for assertion, reading in zip(part.assertions, part.photo, strict=True):
             said = self.head("image").probabilities(reading.scores)
             if not assertion.holds:
-                findings.append((_denial(said), wording.denial(part.piece.words)))
+                findings.append((reversed_labels(said), wording.denial(part.piece.words)))
             elif not assertion.presupposed or likeliest(said) == "contradiction":
                 findings.append((said, reading.weakest_words or ""))
         said = all_of([own for own, _ in findings], allowance=0)
-        said = said if part.piece.holds else _denial(said)
+        said = said if part.piece.holds else reversed_labels(said)
         fading = (part.unseeable - _UNSEEABLE_FROM) / (_UNSEEABLE_TO - _UNSEEABLE_FROM)
         if fading > 0:
             said = mixed(said, SILENT, min(fading, 1))
@@ -111,10 +111,6 @@ def verdict_of(example: Example, parts: Sequence[Part], start: int | None = None
         conflict=any(part.conflict for part in facts),
         start=start,
     )
-
-
-def _denial(said: Probabilities) -> Probabilities:
-    return reversed_labels(said)
 
 
 def _against(evidence: Mapping[Source, Probabilities]) -> set[Source]:
