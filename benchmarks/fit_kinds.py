@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import GroupKFold, cross_val_predict
@@ -24,7 +25,14 @@ from groundnli.claims.tagging import noun_phrases, tagged, text_of
 from groundnli.claims.wording import beyond_sight
 from groundnli.evaluation.spans import is_subjective
 from groundnli.formats.examples import ExampleFile
-from groundnli.judging.readers.kinds import COEFFICIENTS, Kinds, features_of
+from groundnli.judging.readers.kinds import (
+    BIAS,
+    COEFFICIENTS,
+    COEFFICIENTS_BY_WORDS,
+    Kinds,
+    features_of,
+    terms_of,
+)
 from groundnli.loading import JudgeSpec
 
 
@@ -86,24 +94,36 @@ def from_documents(data):
     return sample(rows, 300)
 
 
+def fitted(model, features, rows):
+    """The coefficients of each kind, with the bias last. It prints how held-out rows fare."""
+    _, kinds, sources, groups, weights = map(np.array, zip(*rows, strict=True))
+    held_out = cross_val_predict(
+        model, features, kinds, groups=groups, cv=GroupKFold(5), params={"sample_weight": weights}
+    )
+    print(f"Rows are labels, and columns predictions: {Kinds._fields}")
+    for source in dict.fromkeys(sources):
+        own = sources == source
+        print(source, confusion_matrix(kinds[own], held_out[own], labels=Kinds._fields).tolist())
+    model.fit(features, kinds, sample_weight=weights)
+    table = np.column_stack([model.coef_, model.intercept_]).astype(float)
+    return table[[list(model.classes_).index(kind) for kind in Kinds._fields]]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
     rows = [*written(), *from_captions(data), *from_answers(data), *from_documents(data)]
-    statements, kinds, sources, groups, weights = map(np.array, zip(*rows, strict=True))
-    features = features_of(JudgeSpec().scoring.models.encoder, statements.tolist())
-    model = LogisticRegression(C=0.1, max_iter=1000)
-    held_out = cross_val_predict(
-        model, features, kinds, groups=groups, cv=GroupKFold(5), params={"sample_weight": weights}
-    )
-    for source in dict.fromkeys(sources):
-        own = sources == source
-        print(f"{source}, held out. Rows are labels, and columns predictions: {Kinds._fields}")
-        print(confusion_matrix(kinds[own], held_out[own], labels=Kinds._fields))
-    model.fit(features, kinds, sample_weight=weights)
-    fitted = np.column_stack([model.coef_, model.intercept_]).astype(float).round(4).tolist()
-    COEFFICIENTS.write_text(json.dumps(dict(zip(model.classes_, fitted, strict=True))) + "\n")
+    statements = [row.statement for row in rows]
+
+    vectors = features_of(JudgeSpec().scoring.models.encoder, statements)
+    table = fitted(LogisticRegression(C=0.1, max_iter=1000), vectors, rows).round(4).tolist()
+    COEFFICIENTS.write_text(json.dumps(dict(zip(Kinds._fields, table, strict=True))) + "\n")
+
+    words = CountVectorizer(analyzer=terms_of, binary=True, min_df=2)
+    table = fitted(LogisticRegression(max_iter=1000), words.fit_transform(statements), rows)
+    by_word = zip([*words.get_feature_names_out(), BIAS], table.T.round(2).tolist(), strict=True)
+    COEFFICIENTS_BY_WORDS.write_text(json.dumps(dict(by_word), separators=(",", ":")) + "\n")
 
 
 if __name__ == "__main__":

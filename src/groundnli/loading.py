@@ -10,11 +10,12 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from groundnli.backends.protocols import Precision
+from groundnli.backends.protocols import SERVED, Precision
 from groundnli.core.errors import GroundnliError, first_line
 from groundnli.core.examples import Source, Use
 from groundnli.core.generators import Decoding, Generator
 from groundnli.core.judges import Judge
+from groundnli.core.limits import MAX_CONCURRENCY
 from groundnli.core.screening import ScreenedJudge
 from groundnli.core.spelling import option
 from groundnli.generation.verifying import VerifiedGenerator
@@ -22,18 +23,26 @@ from groundnli.judging.sentences import SentenceJudge
 from groundnli.judging.signals import (
     DEFAULT_PRESET,
     PREMISE_SIGNALS,
-    PRESETS,
-    WHOLE_PRESETS,
     Preset,
     Signals,
     Trust,
 )
 
 if TYPE_CHECKING:
+    from groundnli.judging.models import Endpoint
     from groundnli.judging.scoring import Scoring
 
 DEFAULT_JUDGE = "default"
-_DEFAULT_JUDGES_OWN = ("preset", "calibration", "vision_model", "text_model", "precision", "trust")
+DEFAULT_CONCURRENCY = 4
+_DEFAULT_JUDGES_OWN = (
+    "preset",
+    "calibration",
+    "vision_model",
+    "text_model",
+    "precision",
+    "trust",
+    "endpoint",
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,8 @@ class JudgeSpec:
     precision: Precision = "auto"
     whole: bool = False
     trust: Trust | None = None
+    endpoint: str | None = None
+    concurrency: int = DEFAULT_CONCURRENCY
     sentences: bool = False
     backends: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
     """Those that are loaded. A copy with other settings shares them."""
@@ -58,25 +69,47 @@ class JudgeSpec:
     def scoring(self) -> "Scoring":
         """The default judge's signals and models. A calibration brings its own settings."""
         from groundnli.judging.calibration.stored import Calibration
-        from groundnli.judging.models import Models, default_names
+        from groundnli.judging.models import Models, default_names, photo_signals
         from groundnli.judging.scoring import Scoring
 
         own = Calibration.load(self.calibration) if self.calibration else None
         preset = self.preset or (own and own.preset) or DEFAULT_PRESET
         whole = self.whole or bool(own and own.whole)
         trust = self.trust or (own.trust if own else "either")
-        signals: dict[Source, Signals] = {
-            "image": (WHOLE_PRESETS if whole else PRESETS)[preset],
-            "premise": PREMISE_SIGNALS[trust],
-            **(own.signals if own else {}),
-        }
-        names = default_names(preset, signals["premise"], own.models if own else {})
+        by_premise = PREMISE_SIGNALS["premise" if self._serves_text else trust]
+        calibrated = own.signals if own else {}
+        names = default_names(
+            preset, calibrated.get("premise", by_premise), own.models if own else {}
+        )
         if self.vision_model:
-            names["image"] = self.vision_model
+            served = SERVED if self.endpoint else ""
+            names["image"] = served + self.vision_model.removeprefix(served)
         if self.text_model:
             names["premise"] = names["description"] = self.text_model
-        models = Models(names, self.device, self.precision, self.backends)
+        by_photo = photo_signals(preset, names["image"], whole=whole)
+        signals: dict[Source, Signals] = {"image": by_photo, "premise": by_premise, **calibrated}
+        models = Models(names, self.device, self.precision, self.backends, self._endpoint())
         return Scoring(preset, signals, models, whole, trust)
+
+    @property
+    def _serves_text(self) -> bool:
+        return (self.text_model or "").startswith(SERVED)
+
+    def _endpoint(self) -> "Endpoint | None":
+        from groundnli.judging.models import Endpoint
+
+        if not self.endpoint:
+            if self._serves_text or (self.vision_model or "").startswith(SERVED):
+                raise GroundnliError(f'A model named "{SERVED}\u2026" needs {option("endpoint")}.')
+            return None
+        if not (self.vision_model or self._serves_text):
+            raise GroundnliError(
+                f"{option('endpoint')} needs the name of its model: "
+                f"{option('vision_model', 'NAME')} or {option('text_model', SERVED + 'NAME')}."
+            )
+        if not 1 <= self.concurrency <= MAX_CONCURRENCY:
+            raise GroundnliError(f"{option('concurrency')} must be from 1 to {MAX_CONCURRENCY}.")
+        return Endpoint(self.endpoint, self.concurrency)
 
     def for_snli(self) -> "JudgeSpec":
         """Whole and trusting the premise, unless the user chose: the first release's judge."""
@@ -86,7 +119,11 @@ class JudgeSpec:
 
     @property
     def title(self) -> str:
-        return "the default judge" if self.name == DEFAULT_JUDGE else self.name
+        if self.name != DEFAULT_JUDGE:
+            return self.name
+        return (
+            " with ".join(filter(None, (self.vision_model, self.text_model))) or "the default judge"
+        )
 
     def load(self) -> Judge:
         kinds = {"use": Use, "preset": Preset, "precision": Precision, "trust": Trust}
@@ -144,6 +181,8 @@ def load_judge(
     precision: Precision = "auto",
     whole: bool = False,
     trust: Trust | None = None,
+    endpoint: str | None = None,
+    concurrency: int = DEFAULT_CONCURRENCY,
 ) -> Judge:
     """The pretrained judge, whose models load when a claim first needs them, or a trained run.
 
@@ -161,6 +200,8 @@ def load_judge(
         precision,
         whole,
         trust,
+        endpoint,
+        concurrency,
     ).load()
 
 
@@ -172,10 +213,10 @@ def load_side(side: str, spec: JudgeSpec) -> dict[str, Judge | Path]:
         names += sorted(glob.glob(part)) if is_pattern else [part]  # noqa: PTH207 (it may be absolute)
     if not names:
         raise GroundnliError(f'"{side}" matches no run and no file.')
-    return {name: _system(name, spec) for name in names}
+    return {name: load_system(name, spec) for name in names}
 
 
-def _system(name: str, spec: JudgeSpec) -> Judge | Path:
+def load_system(name: str, spec: JudgeSpec) -> Judge | Path:
     if Path(name).is_file():
         return Path(name)
     if name == DEFAULT_JUDGE:

@@ -30,6 +30,7 @@ def _made_up_scores(monkeypatch, cli, photos):
 
     monkeypatch.setattr(Scoring, "from_photos", lambda _, examples: map(of_photo, examples))
     monkeypatch.setattr(Scoring, "from_premises", lambda _, asked: map(of_premise, asked))
+    monkeypatch.setattr("groundnli.judging.models.model_type", lambda _: "idefics3")
     noise = random.Random(0).gauss
     # Yes means contradiction here, so only a fitted head can get these right.
     rows = [

@@ -10,6 +10,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor, pipeline
 
 import groundnli
 from groundnli import Example, GroundnliError
+from groundnli.backends.chat_vision import ChatVision
 from groundnli.backends.cross_encoder import CrossEncoder
 from groundnli.backends.protocols import Query
 from groundnli.backends.smolvlm.backend import SmolVLM
@@ -103,6 +104,21 @@ def test_packed_claims_score_as_in_a_plain_pass_and_the_photo_is_encoded_once(fl
         assert ours == pytest.approx(logs[range(len(tokens)), tokens].tolist(), abs=0.001)
 
 
+def test_smolvlm_scores_alike_by_the_general_path_and_by_its_own(flower, tmp_path):
+    source = hub.model_folder(SMALL_VISION_MODEL)
+    (tmp_path / "model.safetensors").symlink_to(source / "model.safetensors")
+    (tmp_path / "config.json").symlink_to(source / "config.json")
+    one_square = {"do_image_splitting": False, "size": {"longest_edge": 512}}
+    AutoProcessor.from_pretrained(source, **one_square).save_pretrained(tmp_path)
+    claims = ["A flower.", "Two dogs play in the snow."]
+    queries = [Query(Image.open(flower).resize((512, 512)), list(map(question_about, claims)))]
+    general = ChatVision(str(tmp_path), CPU)
+    (own,) = SmolVLM(SMALL_VISION_MODEL, CPU, QUESTION_LEAD).margins(queries)
+    # The general path adds up the spellings of yes and no.
+    assert list(general.margins(queries)) == [pytest.approx(own, abs=0.15)]
+    assert general._chat.reuses_photo
+
+
 # The longer premise has more tokens than DeBERTa has distances.
 @pytest.mark.parametrize("repeats", [1, 40])
 @pytest.mark.parametrize("model", [SNLI_TEXT_MODEL, BASE_TEXT_MODEL])
@@ -161,7 +177,9 @@ def test_a_model_that_cannot_be_had_gets_one_line(cli, monkeypatch, tmp_path, fl
 
     assert check("--text-model", tmp_path).fails_with("no .safetensors")
     assert check("--text-model", SMALL_VISION_MODEL).fails_with("not an NLI model")
-    assert check("--image", flower, "--vision-model", SNLI_TEXT_MODEL).fails_with("SmolVLM")
+    assert check("--image", flower, "--vision-model", SNLI_TEXT_MODEL).fails_with(
+        "no processor config"
+    )
     assert check("--device", "abacus").fails_with("--device abacus")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     assert check("--text-model", "no/such").fails_with("no/such", "could not be downloaded")

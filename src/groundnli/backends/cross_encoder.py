@@ -1,6 +1,5 @@
 """The text back end: any pretrained three-way NLI cross-encoder."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -10,6 +9,7 @@ from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTok
 
 from groundnli.backends.loading import identity_of, load_weights, opening_model
 from groundnli.backends.protocols import Identity, LogProbabilities
+from groundnli.backends.special_tokens import as_text
 from groundnli.core.errors import GroundnliError
 from groundnli.core.labels import LABELS
 from groundnli.runtime.hardware import Compute
@@ -58,7 +58,6 @@ class _Network:
         self._max_tokens = min(
             self._tokenizer.model_max_length, getattr(config, "max_position_embeddings", 512)
         )
-        self._special = re.compile("|".join(map(re.escape, self._tokenizer.all_special_tokens)))
 
     @torch.inference_mode()
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[LogProbabilities | GroundnliError]:
@@ -87,7 +86,7 @@ class _Network:
     def _as_text(self, text: str) -> str:
         # Asking the tokenizer to split special tokens is not enough: to DeBERTa's, `[SEP]` is
         # also an ordinary piece.
-        return self._special.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
+        return as_text(text, self._tokenizer.all_special_tokens)
 
 
 def _only_near(attention: Any, args: Any, kwargs: dict[str, Any]) -> None:

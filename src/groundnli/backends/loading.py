@@ -11,6 +11,7 @@ from transformers.utils import logging as transformers_logging
 from groundnli.backends.eight_bits import use_eight_bits
 from groundnli.backends.protocols import Identity
 from groundnli.core.errors import GroundnliError, explaining_full_gpu, first_line
+from groundnli.core.limits import MAX_CLAIM_TOKENS
 from groundnli.runtime.hardware import Compute
 from groundnli.runtime.hub import TOKENIZER, Need, model_folder, model_identity, model_revision
 
@@ -63,3 +64,12 @@ def load_weights(
         use_eight_bits(*to_shrink(model))
         model.float()
     return model.to(compute.device).eval()
+
+
+def too_long(claim_tokens: int) -> GroundnliError | None:
+    if claim_tokens <= MAX_CLAIM_TOKENS:
+        return None
+    return GroundnliError(
+        f"the claim is {claim_tokens:,} tokens, and the photo model reads at most "
+        f"{MAX_CLAIM_TOKENS} at a time"
+    )

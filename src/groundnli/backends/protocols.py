@@ -1,6 +1,6 @@
 """What the judge asks of a model. A back end owns its caching and batching, and no prompt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, runtime_checkable
 
@@ -15,6 +15,12 @@ if TYPE_CHECKING:
 
 Precision = Literal["auto", "float32"]
 LogProbabilities = dict[Label, float]
+"""A back end that gives only a label has minus infinity for the others."""
+Margin = float | GroundnliError
+"""Infinite where the back end gives only its answer, and an error where it gives none."""
+
+SERVED = "endpoint:"
+"""Before the name of a model that is behind an endpoint."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ class VisionBackend(Protocol):
     def length_problem(self, text: str) -> GroundnliError | None:
         """Why a text cannot be put in a question, if it cannot."""
 
-    def margins(self, queries: Sequence[Query]) -> Iterator[list[float] | GroundnliError]:
+    def margins(self, queries: Sequence[Query]) -> Iterator[Sequence[Margin] | GroundnliError]:
         """logit(Yes) - logit(No), for each question of each query."""
 
 
@@ -78,7 +84,9 @@ class TextBackend(Protocol):
     @property
     def identity(self) -> Identity: ...
 
-    def infer(self, pairs: Sequence[tuple[str, str]]) -> list[LogProbabilities | GroundnliError]:
+    def infer(
+        self, pairs: Sequence[tuple[str, str]]
+    ) -> Iterable[LogProbabilities | GroundnliError]:
         """What each (premise, claim) is, or why it cannot be read."""
 
 

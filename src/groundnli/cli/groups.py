@@ -11,7 +11,7 @@ from groundnli.cli import options
 from groundnli.cli.options import UsageError
 from groundnli.formats.examples import FIELDS, ExampleFile
 from groundnli.jobs.datasets import Dataset
-from groundnli.loading import DEFAULT_JUDGE, JudgeSpec
+from groundnli.loading import DEFAULT_CONCURRENCY, DEFAULT_JUDGE, JudgeSpec
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,8 @@ class Judging:
     calibration: options.Calibration = None
     vision_model: options.VisionModel = None
     text_model: options.TextModel = None
+    endpoint: options.Endpoint = None
+    concurrency: options.Concurrency = DEFAULT_CONCURRENCY
     device: options.Device = None
     precision: options.Precision = "auto"
 

@@ -9,6 +9,7 @@ from typer import Option, TyperException
 
 from groundnli.backends.protocols import Precision as Precisions
 from groundnli.cli.terminal import say
+from groundnli.core.errors import EndpointDownError
 from groundnli.core.examples import Use as Sources
 from groundnli.core.judges import Judge
 from groundnli.formats.examples import FIELDS
@@ -117,7 +118,7 @@ VisionModel = Annotated[
     Option(
         "--vision-model",
         metavar="NAME",
-        help="Another SmolVLM model: a Hugging Face name or a folder.",
+        help="Another vision model: a Hugging Face name, a folder, or --endpoint's name for it.",
         rich_help_panel=_JUDGE,
     ),
 ]
@@ -126,7 +127,26 @@ TextModel = Annotated[
     Option(
         "--text-model",
         metavar="NAME",
-        help="Another NLI model: a Hugging Face name or a folder.",
+        help="Another NLI model: a Hugging Face name or a folder. Or endpoint:NAME.",
+        rich_help_panel=_JUDGE,
+    ),
+]
+Endpoint = Annotated[
+    str | None,
+    Option(
+        "--endpoint",
+        metavar="URL",
+        help="An OpenAI-compatible server to send photos to. Its key goes in GROUNDNLI_API_KEY.",
+        rich_help_panel=_JUDGE,
+    ),
+]
+Concurrency = Annotated[
+    int,
+    Option(
+        "--concurrency",
+        min=1,
+        metavar="N",
+        help="The most requests in flight to --endpoint.",
         rich_help_panel=_JUDGE,
     ),
 ]
@@ -241,6 +261,9 @@ def resumable(can_resume: bool = True) -> Iterator[None]:
     except KeyboardInterrupt:
         say("Interrupted. Add --resume to go on from here." if can_resume else "Interrupted.")
         raise
+    except EndpointDownError as error:
+        hint = " When it is back, add --resume to go on from here." if can_resume else ""
+        raise EndpointDownError(f"{error}{hint}") from None
 
 
 @contextmanager

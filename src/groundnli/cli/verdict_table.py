@@ -72,7 +72,7 @@ def _rows(verdict: Verdict) -> Iterator[_Row]:
 
 
 def _whole_row(verdict: Verdict, lead: str) -> _Row:
-    facts = [part for part in verdict.parts if part.probabilities]
+    facts = [part for part in verdict.parts if part.label]
     if verdict.parts and not facts:
         return _Row(verdict.example.claim, Text("neutral (comment)", "dim"), lead)
     differ = len(set(map(likeliest, verdict.evidence.values()))) > 1
@@ -91,7 +91,7 @@ def _part_row(verdict: Verdict, part: Part) -> _Row:
     claim = verdict.example.claim
     return _Row(
         claim[part.start : part.end],
-        _said(part.probabilities) if part.probabilities else Text("comment", "dim"),
+        _said(part.probabilities) if part.probabilities else _named(part.label or "comment"),
         "- ",
         part.evidence,
         [claim[start:end] for start, end in part.failed if (start, end) != (part.start, part.end)],
@@ -111,10 +111,13 @@ def _passage(verdict: Verdict, part: Part) -> str:
 def _outcome(verdict: Verdict) -> Text:
     if verdict.label is None or verdict.error is not None:
         return plain(f"error: {verdict.error}", "red")
-    said = Text(verdict.label, _STYLES[verdict.label])
-    said = _said(verdict.probabilities) if verdict.probabilities else said
+    said = _said(verdict.probabilities) if verdict.probabilities else _named(verdict.label)
     said.stylize("bold")
     return said
+
+
+def _named(mark: str) -> Text:
+    return Text(mark, _STYLES.get(mark, "dim"))
 
 
 def _said(probabilities: Probabilities) -> Text:
@@ -124,7 +127,5 @@ def _said(probabilities: Probabilities) -> Text:
 
 def _disagreement(row: _Row) -> str:
     said = {source: _SAYS[likeliest(table)] for source, table in row.evidence.items()}
-    return (
-        f'The photo and the premise disagree on "{row.claim}": '
-        f"the photo {said['image']}, and the premise {said['premise']}."
-    )
+    how = f": the photo {said['image']}, and the premise {said['premise']}" if said else ""
+    return f'The photo and the premise disagree on "{row.claim}"{how}.'

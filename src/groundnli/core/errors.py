@@ -14,6 +14,14 @@ class PhotoError(GroundnliError):
     """A photo is missing, unreadable or past a limit."""
 
 
+class EndpointError(GroundnliError):
+    """No request to the endpoint can succeed, so the job stops and no row is blamed."""
+
+
+class EndpointDownError(EndpointError):
+    """It may come back."""
+
+
 def first_line(error: BaseException) -> str:
     """The gist of a library's error, short enough to quote in one of ours."""
     from pydantic import ValidationError

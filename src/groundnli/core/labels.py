@@ -63,3 +63,7 @@ def reversed_labels(probabilities: Probabilities) -> Probabilities:
 
 def gold_name(gold: Gold) -> str:
     return str(gold).lower()
+
+
+def certain(label: Label) -> Probabilities:
+    return {name: float(name == label) for name in LABELS}

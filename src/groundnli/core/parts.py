@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any, Literal, Self
 
 from groundnli.core.examples import Source
-from groundnli.core.labels import Label, Probabilities, as_floats, likeliest
+from groundnli.core.labels import Label, Probabilities, as_floats
 
 Span = tuple[int, int]
 """Where a stretch of a text starts and ends, in code points."""
@@ -15,11 +15,13 @@ Span = tuple[int, int]
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """A fact, with its probabilities, or a comment, which has none."""
+    """A fact, with its label, or a comment, which has none."""
 
     start: int
     end: int
+    label: Label | None = None
     probabilities: Probabilities | None = None
+    """None for a fact too, where a model gives only its answer."""
     evidence: Mapping[Source, Probabilities] = field(default_factory=dict, kw_only=True)
     conflict: bool = field(default=False, kw_only=True)
     """One source supports it, and the other contradicts it."""
@@ -29,17 +31,14 @@ class Part:
 
     @property
     def kind(self) -> Literal["fact", "comment"]:
-        return "fact" if self.probabilities else "comment"
-
-    @property
-    def label(self) -> Label | None:
-        return likeliest(self.probabilities) if self.probabilities else None
+        return "fact" if self.label else "comment"
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> Self:
         return cls(
             record["start"],
             record["end"],
+            record.get("label"),
             record.get("probabilities"),
             evidence={s: said for s, said in (record.get("evidence") or {}).items() if said},
             conflict=bool(record.get("conflict")),

@@ -70,6 +70,7 @@ class Calibrator:
         read = self._read([*examples, *(replace(e, origin=None) for e in made_up)])
         heads = self._fit_heads(read, swapped)
         if not heads:
+            datasets[0].refuse_if_empty(len(read), self.skipped)
             raise too_few
         fitted_on = " + ".join(f"{data.file.path.name}|{data.signature}" for data in datasets)
         calibration = Calibration.of(self.scoring, heads, fitted_on)
@@ -149,6 +150,8 @@ class Calibrator:
         for parts in read_claims(self.scoring, examples):
             if isinstance(parts, GroundnliError):
                 yield {"error": str(parts)}
+            elif not all(part.is_measured for part in parts):
+                yield {"error": "the model gave no log-probabilities, so there is nothing to fit"}
             else:
                 yield {"parts": _PARTS.dump_python(parts)}
 

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from scipy.stats import binomtest
@@ -29,8 +29,9 @@ def check_sample(
     size: int,
     threshold: float | None,
     seed: int,
+    usage: Mapping[str, int] | None = None,
 ) -> tuple[list[Verdict], str]:
-    """The sampled rows' verdicts, and the estimate in words."""
+    """The sampled rows' verdicts, and the estimate in words. `usage` is an endpoint's tally."""
     if destination.path:
         check_format(destination.path)
         prepare_output(destination.path, overwrite=destination.force)
@@ -44,12 +45,14 @@ def check_sample(
         example for place, example in enumerate(rows_to_check(judge, data)) if place in chosen
     ]
 
-    verdicts, a_photo, a_row = _timed(judge, examples)
+    verdicts, a_photo, a_row = _timed(judge, examples, is_served=usage is not None)
     if destination.path:
         write_records(destination.path, lambda: map(Verdict.to_dict, verdicts))
     estimate = (
         f"All {rows:,} rows would take about {_duration(len(photos) * a_photo + rows * a_row)}."
     )
+    if usage:
+        estimate += _cost(usage, rows / len(examples))
     if judged := [verdict for verdict in verdicts if verdict.error is None]:
         unsupported = sum(map(Gate("unsupported", threshold).matches, judged))
         low, high = binomtest(unsupported, len(judged)).proportion_ci(method="wilson")
@@ -60,25 +63,37 @@ def check_sample(
     return verdicts, estimate
 
 
-def _timed(judge: Judge, examples: Sequence[Example]) -> tuple[list[Verdict], float, float]:
+def _timed(
+    judge: Judge, examples: Sequence[Example], *, is_served: bool
+) -> tuple[list[Verdict], float, float]:
     """The verdicts, and the seconds that a new photo and a row each cost.
 
     A sample's rows seldom share photos, and the file's may. So rows are timed again on photos that
-    are still encoded.
+    are still encoded, unless each request may cost money.
     """
     warm_up = replace(examples[0], image=examples[0].image and blank_photo())
-    list(judge.check_many([warm_up]))
+    list(judge.check_many([] if is_served else [warm_up]))
     start = time.perf_counter()
     verdicts = judge_all(judge, examples, "Sampling")
     whole = time.perf_counter() - start
     photos = {e.photo_key: e for e in examples if e.image and "image" in judge.sources}
-    if not photos:
+    if is_served or not photos:
         return verdicts, 0, whole / len(examples)
     again = list(photos.values())[-_TIMED_AGAIN:]
     start = time.perf_counter()
     list(judge.check_many(again))
     a_row = min((time.perf_counter() - start) / len(again), whole / len(examples))
     return verdicts, (whole - a_row * len(examples)) / len(photos), a_row
+
+
+def _cost(usage: Mapping[str, int], times: float) -> str:
+    requests, read, written = (
+        f"{round(times * usage.get(name, 0)):,}"
+        for name in ("requests", "prompt_tokens", "completion_tokens")
+    )
+    if "prompt_tokens" not in usage:
+        return f" That is about {requests} requests. The endpoint does not report its tokens."
+    return f" That is about {requests} requests, with {read} tokens in and {written} out."
 
 
 def _duration(seconds: float) -> str:

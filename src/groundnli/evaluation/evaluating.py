@@ -14,6 +14,7 @@ from groundnli.evaluation.spans import measure_spans
 from groundnli.evaluation.statistics.bootstrap import clusters_of, mean_interval
 from groundnli.evaluation.statistics.metrics import classes_of, correctness, measure
 from groundnli.evaluation.tags import tagged_places
+from groundnli.evaluation.versus import versus
 from groundnli.jobs.datasets import Dataset
 from groundnli.jobs.judging import judge_all, without_failures
 from groundnli.jobs.passes import Passes
@@ -45,9 +46,14 @@ def evaluate(
     seed: int = 0,
     tags: Sequence[str] = (),
     passes: Passes | None = None,
+    against: System | None = None,
 ) -> Evaluation:
-    (verdicts,), skipped = verdicts_of([system], data, passes)
+    (verdicts, *rivals), skipped = verdicts_of([system, *filter(None, [against])], data, passes)
     figures = measure(verdicts, seed) | skipped.figures()
+    if against:
+        figures["against"] = versus(verdicts, rivals[0], seed) | {
+            "signature": signature_of(against)
+        }
     if within := measure_spans(verdicts, seed):
         figures["spans"] = within
     if tags:

@@ -36,8 +36,8 @@ def is_subjective(example: Example, span: Span) -> bool:
 
 
 def measure_spans(verdicts: Sequence[Verdict], seed: int = 0) -> dict[str, Any]:
-    """Empty unless rows have spans and their verdicts have parts."""
-    marked = [v for v in verdicts if v.example.spans is not None and v.parts]
+    """Empty unless rows have spans and their verdicts have parts and probabilities."""
+    marked = [v for v in verdicts if v.example.spans is not None and v.parts and v.probabilities]
     sentences = [unit for v in marked for unit in _units(v, sentence_spans(v.example.claim))]
     levels = {
         "parts": [unit for v in marked for unit in _units(v, [(p.start, p.end) for p in v.parts])],

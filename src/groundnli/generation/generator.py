@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from more_itertools import interleave_longest, unique_everseen
 
 from groundnli.backends.protocols import Descriptions
-from groundnli.core.errors import GroundnliError
+from groundnli.core.errors import EndpointError, GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.generators import Generator, Sentence
 from groundnli.core.labels import Label
@@ -52,6 +52,8 @@ class PretrainedGenerator(Generator):
             try:
                 texts = unique_everseen(self._candidates(request, label, n), key=str.lower)
                 yield [Sentence(text, label) for text in islice(texts, n)]
+            except EndpointError:
+                raise
             except GroundnliError as error:
                 yield error
 

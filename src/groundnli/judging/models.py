@@ -2,14 +2,32 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from groundnli.backends.protocols import Encoder, Identity, Precision, TextBackend, VisionBackend
+from groundnli.backends.protocols import (
+    SERVED,
+    Encoder,
+    Identity,
+    Precision,
+    TextBackend,
+    VisionBackend,
+)
 from groundnli.core.errors import GroundnliError
-from groundnli.judging.readers.prompts import QUESTION_LEAD
-from groundnli.judging.signals import WHOLE_PREMISE, Preset, Role, Signals
+from groundnli.judging.readers.prompts import QUESTION_LEAD, question_by_premise
+from groundnli.judging.signals import (
+    BY_PHRASES,
+    DESCRIBED,
+    PRESETS,
+    WHOLE_PREMISE,
+    WHOLE_PRESETS,
+    Preset,
+    Role,
+    Signals,
+)
+from groundnli.runtime.hub import model_type
 
 if TYPE_CHECKING:
+    from groundnli.backends.endpoint.server import Server
     from groundnli.runtime.hardware import Compute
 
 DEFAULT_VISION_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
@@ -34,6 +52,28 @@ def default_names(
     return {"image": DEFAULT_VISION_MODEL, "premise": text, "description": SNLI_TEXT_MODEL}
 
 
+def is_tuned(vision_model: str) -> bool:
+    """Whether it is of the family that has a back end of its own, with every ability."""
+    if vision_model.startswith(SERVED):
+        return False
+    family = ("idefics3", "smolvlm", None)
+    return vision_model == DEFAULT_VISION_MODEL or model_type(vision_model) in family
+
+
+def photo_signals(preset: Preset, vision_model: str, *, whole: bool) -> Signals:
+    """Those of the preset that the model's back end has."""
+    if preset == "fast" or is_tuned(vision_model):
+        return (WHOLE_PRESETS if whole else PRESETS)[preset]
+    # A description would need a text model from the hub.
+    describes = preset == "accurate" and not vision_model.startswith(SERVED)
+    return {**BY_PHRASES, **(DESCRIBED if describes else {})}
+
+
+class Endpoint(NamedTuple):
+    address: str
+    concurrency: int
+
+
 class Models:
     """Those that are given the same `made` share their back ends."""
 
@@ -43,9 +83,20 @@ class Models:
         device: str | None = None,
         precision: Precision = "auto",
         made: dict[Any, Any] | None = None,
+        endpoint: Endpoint | None = None,
     ) -> None:
         self.names, self._device, self._precision = names, device, precision
-        self._made = {} if made is None else made
+        self._made, self.endpoint = {} if made is None else made, endpoint
+
+    def is_served(self, role: Role) -> bool:
+        return self.names[role].startswith(SERVED)
+
+    @cached_property
+    def server(self) -> "Server":
+        from groundnli.backends.endpoint.server import Server
+
+        assert self.endpoint is not None
+        return self._shared(Server, *self.endpoint)
 
     @cached_property
     def compute(self) -> "Compute":
@@ -55,9 +106,18 @@ class Models:
 
     @cached_property
     def vision(self) -> VisionBackend:
-        from groundnli.backends.smolvlm.backend import SmolVLM
+        name = self.names["image"]
+        if self.is_served("image"):
+            from groundnli.backends.endpoint.backend import ServedVision
 
-        return self._shared(SmolVLM, self.names["image"], self.compute, QUESTION_LEAD)
+            return self._shared(ServedVision, self.server, name)
+        if is_tuned(name):
+            from groundnli.backends.smolvlm.backend import SmolVLM
+
+            return self._shared(SmolVLM, name, self.compute, QUESTION_LEAD)
+        from groundnli.backends.chat_vision import ChatVision
+
+        return self._shared(ChatVision, name, self.compute)
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -66,6 +126,10 @@ class Models:
         return self._shared(SentenceEncoder, SENTENCE_ENCODER, self.compute.device)
 
     def text(self, role: Role = "premise") -> TextBackend:
+        if self.is_served(role):
+            from groundnli.backends.endpoint.backend import ServedText
+
+            return self._shared(ServedText, self.server, self.names[role], question_by_premise)
         from groundnli.backends.cross_encoder import CrossEncoder
 
         return self._shared(CrossEncoder, self.names[role], self.compute)

@@ -1,5 +1,6 @@
 """Cutting claims into parts, and gathering what each source says of each part."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -33,6 +34,12 @@ class PartReading:
     """One for each assertion."""
     premise: Reading | None = None
     asks_premise: bool = False
+
+    @property
+    def is_measured(self) -> bool:
+        """False where a model gave its answer with no probability."""
+        readings = [*self.photo, *filter(None, [self.premise])]
+        return all(math.isfinite(score) for own in readings for score in own.scores.values())
 
 
 def read_claims(
@@ -69,7 +76,9 @@ def _plans(scoring: Scoring, examples: Sequence[Example]) -> list[list[PartReadi
         return [[_plan(scoring, e, uncut(e.claim), _VISIBLE)] for e in examples]
     pieces = [cut(example.claim, example.question) for example in examples]
     statements = [unhedged(piece.statement) for own in pieces for piece in own]
-    kinds = split_into(kinds_of(scoring.models.encoder, statements), map(len, pieces))
+    # With an endpoint, nothing is downloaded.
+    encoder = None if scoring.models.endpoint else scoring.models.encoder
+    kinds = split_into(kinds_of(encoder, statements), map(len, pieces))
     plans: list[list[PartReading]] = [[] for _ in examples]
     for plan, example, *own in zip(plans, examples, pieces, kinds, strict=True):
         for piece, kind in zip(*own, strict=True):

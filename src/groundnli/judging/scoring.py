@@ -68,11 +68,13 @@ class Scoring:
     @property
     def reads_passages(self) -> bool:
         """Otherwise the text model gets the premise as it is."""
-        return not self.whole or self.signals["premise"] != WHOLE_PREMISE
+        is_released = self.whole and self.signals["premise"] == WHOLE_PREMISE
+        return not (is_released or self.models.is_served("premise"))
 
     @property
     def longest_premise(self) -> int:
-        return MAX_PREMISE_CHARACTERS if self.reads_passages else MAX_TEXT_CHARACTERS
+        takes_long = self.reads_passages or self.models.is_served("premise")
+        return MAX_PREMISE_CHARACTERS if takes_long else MAX_TEXT_CHARACTERS
 
     @cached_property
     def passages(self) -> PassageReader:

@@ -53,6 +53,7 @@ CLOSELY: Signals = {YES_MARGIN: 2, **dict.fromkeys(DETAILS, 1)}
 DESCRIBED: Signals = dict.fromkeys(BY_DESCRIPTION, 1)
 WHOLE_PREMISE: Signals = dict.fromkeys(BY_PREMISE, 1)
 ASSERTED: Signals = {YES_MARGIN: 3}
+BY_PHRASES: Signals = {YES_MARGIN: 3, DETAILS[0]: 1}
 IN_DETAIL: Signals = {YES_MARGIN: 3, **dict.fromkeys(DETAILS[:3], 1)}
 BY_PASSAGES: Signals = {**dict.fromkeys(BY_PREMISE, 2), LACKING: 1, EXCERPTED: 1}
 

@@ -1,18 +1,20 @@
 """From a claim's readings to its verdict."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from groundnli.claims import wording
 from groundnli.claims.locating import lacking_spans, span_of
 from groundnli.core.examples import BOTH, Example, Source, Use
-from groundnli.core.labels import Probabilities, likeliest, reversed_labels
+from groundnli.core.labels import LABELS, Probabilities, certain, likeliest, reversed_labels
 from groundnli.core.parts import Part, Span
 from groundnli.core.verdicts import Verdict
 from groundnli.judging.calibration.heads import Head, with_evidence
 from groundnli.judging.joining import SILENT, all_of, disagree, either, mixed
 from groundnli.judging.reading import PartReading
 from groundnli.judging.scoring import Scoring
+from groundnli.judging.signals import BY_PREMISE, YES_MARGIN, Scores
 
 _UNSEEABLE_FROM, _UNSEEABLE_TO = 0.4, 0.7
 """Between these probabilities that no photo shows a fact, the photo's say in it fades out."""
@@ -38,7 +40,7 @@ class Weighing:
         piece, premise = reading.piece, reading.premise
         evidence: dict[Source, Probabilities] = dict.fromkeys(sorted(example.sources), SILENT)
         if premise:
-            said = self.head("premise").probabilities(premise.scores)
+            said = self._said("premise", premise.scores)
             evidence["premise"] = said if piece.holds else reversed_labels(said)
         if reading.is_comment and likeliest(evidence.get("premise", SILENT)) != "entailment":
             return Part(piece.start, piece.end)
@@ -55,18 +57,27 @@ class Weighing:
         return Part(
             piece.start,
             piece.end,
-            joined,
-            evidence=evidence,
+            likeliest(joined),
+            joined if reading.is_measured else None,
+            evidence=evidence if reading.is_measured else {},
             conflict=conflict,
             failed=failed,
             passages=premise.passages if premise else (),
         )
 
+    def _said(self, source: Source, scores: Scores) -> Probabilities:
+        """A bare answer is weighed as if certain. No such figure reaches a verdict."""
+        if all(map(math.isfinite, scores.values())):
+            return self.head(source).probabilities(scores)
+        if source == "image":
+            return certain("entailment" if scores[YES_MARGIN] > 0 else "contradiction")
+        return certain(LABELS[BY_PREMISE.index(max(BY_PREMISE, key=scores.__getitem__))])
+
     def _by_photo(self, part: PartReading) -> tuple[Probabilities, str | None]:
         """With the words that it supports least."""
         findings = []
         for assertion, reading in zip(part.assertions, part.photo, strict=True):
-            said = self.head("image").probabilities(reading.scores)
+            said = self._said("image", reading.scores)
             if not assertion.holds:
                 findings.append((reversed_labels(said), wording.denial(part.piece.words)))
             elif not assertion.presupposed or likeliest(said) == "contradiction":
@@ -84,6 +95,9 @@ class Weighing:
     ) -> Probabilities:
         if not (part.photo and part.premise):
             return evidence["premise" if part.premise else min(evidence)]
+        if not part.is_measured:  # Nothing tells which source is the surer.
+            settled = evidence["premise"] if self.scoring.trust == "premise" else SILENT
+            return settled if conflict else either(evidence["image"], evidence["premise"])
         if self.scoring.trust == "either" and not (conflict and self.settles_conflicts):
             return either(evidence["image"], evidence["premise"])
         turned = (lambda said: said) if part.piece.holds else reversed_labels
@@ -95,16 +109,17 @@ class Weighing:
 
 def verdict_of(example: Example, parts: Sequence[Part], start: int | None = None) -> Verdict:
     """`start` is where the example's claim begins in the text that the parts were cut from."""
-    facts = [part for part in parts if part.probabilities]
-    overall = all_of([part.probabilities for part in parts if part.probabilities])
-    sources = sorted({source for part in facts for source in part.evidence} or example.sources)
+    facts = [part for part in parts if part.label]
+    overall = all_of([p.probabilities or certain(p.label) for p in parts if p.label])
+    is_measured = all(part.probabilities for part in facts)
+    sources = sorted(example.sources) if is_measured else []
     evidence = {source: all_of([part.evidence[source] for part in facts]) for source in sources}
     shift, label = start or 0, likeliest(overall)
     failed = [example.claim[a - shift : b - shift] for part in facts for a, b in part.failed]
     return Verdict(
         example,
         label,
-        overall,
+        overall if is_measured else None,
         evidence=evidence,
         failed_words=() if label == "entailment" else tuple(failed),
         parts=tuple(parts),
@@ -127,7 +142,7 @@ def _failed(
     )
     if blamed == "image" and weakest:
         return (span_of(weakest, example.claim, span) or span,)
-    passages = part.premise.passages if part.premise else ()
+    passages = (part.premise.passages or [(0, None)]) if part.premise else ()
     read = " ".join((example.premise or "")[start:end] for start, end in passages)
     return tuple(lacking_spans(example.claim, span, read) if read else ()) or (span,)
 

@@ -1,5 +1,6 @@
 """Finding a pretrained model's files: in a local folder, in the cache, or on Hugging Face."""
 
+import json
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from huggingface_hub import model_info, snapshot_download
+from huggingface_hub import hf_hub_download, model_info, snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError, RevisionNotFoundError
 
 from groundnli.core.errors import GroundnliError, first_line
@@ -66,6 +67,16 @@ def model_revision(name: str) -> str | None:
         return text_hash(repr([(file, stat.st_size, stat.st_mtime_ns) for file, stat in files]))
     # A snapshot's folder is named for its commit.
     return next((folder.name for folder in _cached(name)), PINNED.get(name))
+
+
+def model_type(name: str) -> str | None:
+    """Its architecture, which takes only its config. None if that cannot be had."""
+    folders = [Path(name)] if Path(name).is_dir() else _cached(name)
+    with suppress(Exception):  # Loading the model will say what is wrong.
+        here = (file for folder in folders if (file := folder / "config.json").is_file())
+        config = next(here, None) or Path(str(hf_hub_download(name, "config.json")))
+        return str(json.loads(config.read_bytes())["model_type"])
+    return None
 
 
 def model_signature(name: str) -> str:

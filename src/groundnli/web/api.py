@@ -44,6 +44,7 @@ _REFUSALS = {
     413: "The body is past its limit.",
     422: "Bad input. `detail` names the cause.",
     429: "The queue is full. Retry-After says when to try again.",
+    502: "The endpoint that the server was started with has failed.",
 }
 
 

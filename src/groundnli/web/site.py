@@ -14,7 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from groundnli import __version__
-from groundnli.core.errors import GroundnliError, PhotoError
+from groundnli.core.errors import EndpointError, GroundnliError, PhotoError
 from groundnli.core.examples import Photo
 from groundnli.formats.photos import as_jpeg
 
@@ -94,7 +94,7 @@ def new_site(page: str, access: Access, max_body_bytes: int, description: str = 
 
     @app.exception_handler(GroundnliError)
     def bad_input(request: Request, error: GroundnliError) -> Response:
-        return refuse(422, str(error))
+        return refuse(502 if isinstance(error, EndpointError) else 422, str(error))
 
     @app.exception_handler(RequestValidationError)
     def bad_request(request: Request, error: RequestValidationError) -> Response:

@@ -11,14 +11,13 @@ import torch
 from more_itertools import chunked, flatten, split_into
 from torch import Tensor
 
-from groundnli.backends.loading import identity_of
+from groundnli.backends.loading import identity_of, too_long
 from groundnli.backends.protocols import Identity, Query, Weighed
 from groundnli.backends.smolvlm.network import Network
 from groundnli.backends.smolvlm.openings import Opening, Openings
 from groundnli.backends.smolvlm.packing import read_packed
 from groundnli.core.errors import GroundnliError, PhotoError
 from groundnli.core.examples import Photo
-from groundnli.core.limits import MAX_CLAIM_TOKENS
 from groundnli.formats.photos import blank_photo
 from groundnli.runtime.hardware import Compute
 
@@ -40,13 +39,7 @@ class SmolVLM:
         return identity_of(self._name, self._compute)
 
     def length_problem(self, text: str) -> GroundnliError | None:
-        length = len(self._network.tokens(text))
-        if length <= MAX_CLAIM_TOKENS:
-            return None
-        return GroundnliError(
-            f"the claim is {length:,} tokens, and the photo model reads at most "
-            f"{MAX_CLAIM_TOKENS} at a time"
-        )
+        return too_long(len(self._network.tokens(text)))
 
     def margins(self, queries: Sequence[Query]) -> Iterator[list[float] | GroundnliError]:
         return self._each(queries, lambda query: list(map(self._margin, self._states(query))))

@@ -5,31 +5,22 @@ from typing import Any
 
 from PIL import Image
 from torch import nn
-from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
+from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from groundnli.backends.loading import load_weights, opening_model
 from groundnli.backends.smolvlm.packing import PACKED_ATTENTION
-from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Photo
 from groundnli.formats.photos import open_photo
 from groundnli.runtime.hardware import Compute
-from groundnli.runtime.hub import PROCESSOR, model_folder
+from groundnli.runtime.hub import PROCESSOR
 
-_ARCHITECTURES = ("idefics3", "smolvlm")
 _SENSITIVE_LAYERS = 4
 _SLOT = "{request}"
 
 
 class Network:
     def __init__(self, name: str, compute: Compute) -> None:
-        with opening_model(name) as folder:
-            config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-            if config.model_type not in _ARCHITECTURES:
-                raise GroundnliError(
-                    f"The vision model {name} is a {config.model_type} model. "
-                    "Name one of the SmolVLM or Idefics3 family."
-                )
-            folder = model_folder(name, PROCESSOR)
+        with opening_model(name, PROCESSOR) as folder:
             self._processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
             model = load_weights(AutoModelForImageTextToText, folder, compute, _tolerant_parts)
         self.body, self.output, self.device = model.model, model.lm_head, compute.device

@@ -10,7 +10,7 @@ from groundnli.cli import options
 from groundnli.cli.groups import Rows
 from groundnli.cli.options import UsageError
 from groundnli.cli.terminal import print_json, print_line
-from groundnli.loading import JudgeSpec
+from groundnli.loading import DEFAULT_CONCURRENCY, JudgeSpec
 from groundnli.runtime.files import prepare_output
 
 
@@ -44,6 +44,8 @@ def calibrate(
     trust: options.Trust = None,
     vision_model: options.VisionModel = None,
     text_model: options.TextModel = None,
+    endpoint: options.Endpoint = None,
+    concurrency: options.Concurrency = DEFAULT_CONCURRENCY,
     device: options.Device = None,
     precision: options.Precision = "auto",
     seed: options.Seed = 0,
@@ -73,6 +75,8 @@ def calibrate(
         precision=precision,
         whole=whole,
         trust=trust,
+        endpoint=endpoint,
+        concurrency=concurrency,
     )
     with options.passes(resume) as passes:
         calibrator = Calibrator(

@@ -124,8 +124,9 @@ def check(
     elif sample:
         from groundnli.curation.sampling import check_sample
 
+        usage = spec.scoring.models.server.usage if spec.endpoint else None
         results, estimate = check_sample(
-            judge, rows.dataset(input_path), destination, sample, threshold, seed
+            judge, rows.dataset(input_path), destination, sample, threshold, seed, usage
         )
         _show(tally.count(results), as_json, output)
         say(f"{tally.summary} {estimate}")

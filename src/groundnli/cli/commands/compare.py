@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 from groundnli.cli import options
 from groundnli.cli.groups import Rows, with_groups
 from groundnli.cli.results import Output
-from groundnli.loading import DEFAULT_JUDGE, JudgeSpec, load_side
+from groundnli.loading import DEFAULT_CONCURRENCY, DEFAULT_JUDGE, JudgeSpec, load_side
 
 _SIDE = "A run, a judge or a file of predictions. For several seeds: a,b,c or a quoted 'a-*'."
 
@@ -29,6 +29,10 @@ def compare(
     whole: options.Whole = False,
     trust: options.Trust = None,
     calibration: options.Calibration = None,
+    vision_model: options.VisionModel = None,
+    text_model: options.TextModel = None,
+    endpoint: options.Endpoint = None,
+    concurrency: options.Concurrency = DEFAULT_CONCURRENCY,
     device: options.Device = None,
     precision: options.Precision = "auto",
     seed: options.Seed = 0,
@@ -54,11 +58,15 @@ def compare(
         DEFAULT_JUDGE,
         use,
         calibration,
+        vision_model,
+        text_model,
         device=device,
         preset=preset,
         precision=precision,
         whole=whole,
         trust=trust,
+        endpoint=endpoint,
+        concurrency=concurrency,
     )
     first, second = (load_side(side, spec) for side in (a, b))
     with options.passes(resume) as passes:

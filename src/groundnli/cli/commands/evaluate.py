@@ -8,15 +8,20 @@ from groundnli.cli import options
 from groundnli.cli.groups import Judging, Rows, with_groups
 from groundnli.cli.options import UsageError
 from groundnli.cli.results import Output
+from groundnli.cli.terminal import say
 from groundnli.core.generators import Decoding
 from groundnli.core.labels import Label
-from groundnli.loading import DEFAULT_JUDGE, build_generator
+from groundnli.loading import DEFAULT_JUDGE, JudgeSpec, build_generator, load_system
 
 
 @with_groups
 def evaluate(
     data: options.Data,
     predictions: options.Predictions = None,
+    against: Annotated[
+        str | None,
+        Option(metavar="default|RUN|FILE", help="Also tell whether the judge beats this one."),
+    ] = None,
     tags: options.Tags = None,
     generator_name: options.GeneratorName = None,
     decoding: options.DecodingMethod = "beam",
@@ -46,6 +51,7 @@ def evaluate(
 
     Examples:
       groundnli evaluate --data test.tsv --images photos --use image
+      groundnli evaluate --data test.tsv --vision-model ./mine --against default
       groundnli evaluate --data test.tsv --predictions mine.tsv --tags auto --report mine.html
     """
     from groundnli.evaluation import evaluating
@@ -54,6 +60,7 @@ def evaluate(
     from groundnli.evaluation.predictions import holds_sentences
     from groundnli.evaluation.reports.evaluation import evaluation_report, evaluation_tables
     from groundnli.evaluation.reports.generation import generation_report, generation_tables
+    from groundnli.evaluation.versus import in_words
 
     if generator_name and predictions:
         raise UsageError("--generator and --predictions do not go together.")
@@ -62,6 +69,8 @@ def evaluate(
     spec = judging.spec()
     name = str(predictions or generator_name or spec.title)
     if generator_name or (predictions and (sentences or holds_sentences(predictions))):
+        if against:
+            raise UsageError("--against is for judges.")
         if resume:
             raise UsageError("--resume is for judges. Resume `generate`, and score its output.")
         writer = predictions or build_generator(
@@ -86,8 +95,15 @@ def evaluate(
         )
     else:
         system = options.system(spec, predictions)
+        plain = JudgeSpec(use=spec.use, device=spec.device, whole=spec.whole, trust=spec.trust)
+        rival = load_system(against, plain) if against else None
         with options.passes(resume) as passes:
-            result = evaluating.evaluate(system, dataset, seed, tags or (), passes)
+            result = evaluating.evaluate(system, dataset, seed, tags or (), passes, rival)
+        if against:
+            title = JudgeSpec(against).title
+            result.figures["summary"] = in_words(result.figures["against"], name, title)
+        elif spec.vision_model or spec.text_model:
+            say("To learn whether this model beats the default one, add --against default.")
         skipped = result.skipped
         output.show(result.figures, evaluation_tables(result.figures))
         output.save(lambda: evaluation_report(name, result.figures, result.errors))

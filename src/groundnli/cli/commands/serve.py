@@ -36,6 +36,8 @@ def serve(
     spec = judging.spec()
     judge, generator = spec.load(), build_generator(generator_name, spec, Decoding())
     say("Loading the models.")
-    list(judge.check_many([Example("A wall.", premise="A grey wall.", image=blank_photo())]))
+    # With an endpoint, the text model is fetched only if a request has a premise.
+    premise = None if spec.endpoint else "A grey wall."
+    list(judge.check_many([Example("A wall.", premise=premise, image=blank_photo())]))
     print_line(f"Serving at {listener.address}{'/?token=YOUR_TOKEN' if token else ''}")
     listener.serve(api_app(judge, generator, access, queue))

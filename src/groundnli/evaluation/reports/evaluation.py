@@ -66,8 +66,9 @@ def evaluation_report(name: str, figures: Mapping[str, Any], errors: Sequence[Ve
     commonest = max(of["n"] for of in figures["per_class"].values()) / figures["n"]
     conclusion = (
         f"{name} is right on {percent(figures['accuracy'])}% of {figures['n']:,} rows{within}. "
-        f"Always giving the commonest label would score {percent(commonest)}%."
-    )
+        f"Always giving the commonest label would score {percent(commonest)}%. "
+        + figures.get("summary", "")
+    ).strip()
     blocks: list[Block] = [
         Plot("Confusion matrix", plots.confusion_matrices({"": figures["confusion"]}))
     ]

@@ -13,6 +13,7 @@ from groundnli.core.labels import LABELS, gold_name
 from groundnli.core.verdicts import Verdict
 from groundnli.evaluation.statistics.bootstrap import (
     Floats,
+    Interval,
     Ints,
     cluster_weights,
     clusters_of,
@@ -110,15 +111,25 @@ def add_auroc(
     if true.all() or not true.any():
         return
     figures["auroc"] = float(roc_auc_score(true, support))
-    if clusters.max() > 0:
-        draws = cluster_weights(int(clusters.max()) + 1, seed, _AUROC_RESAMPLES)
-        figures["intervals"]["auroc"] = interval_of(
-            [
-                roc_auc_score(true, support, sample_weight=weights)
-                for weights in (draw[clusters] for draw in draws)
-                if 0 < weights @ true < weights.sum()
-            ]
-        )
+    if interval := auroc_interval(true, support, clusters, seed):
+        figures["intervals"]["auroc"] = interval
+
+
+def auroc_interval(
+    true: Floats, support: Floats, clusters: Ints, seed: int, less: Floats | None = None
+) -> Interval | None:
+    """With `less`, it is that of the lead over those other scores."""
+    if clusters.max() == 0:
+        return None
+    draws = cluster_weights(int(clusters.max()) + 1, seed, _AUROC_RESAMPLES)
+    return interval_of(
+        [
+            roc_auc_score(true, support, sample_weight=weights)
+            - (0 if less is None else roc_auc_score(true, less, sample_weight=weights))
+            for weights in (draw[clusters] for draw in draws)
+            if 0 < weights @ true < weights.sum()
+        ]
+    )
 
 
 def _add_pairwise(

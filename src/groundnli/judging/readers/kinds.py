@@ -14,8 +14,11 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from groundnli.backends.protocols import Encoder
+from groundnli.claims.overlap import words_in
 
 COEFFICIENTS = Path(__file__).with_name("kinds.json")
+COEFFICIENTS_BY_WORDS = Path(__file__).with_name("kinds_by_words.json")
+BIAS = "(bias)"
 
 
 class Kinds(NamedTuple):
@@ -27,12 +30,24 @@ class Kinds(NamedTuple):
     comment: float
 
 
-def kinds_of(encoder: Encoder, statements: Sequence[str]) -> list[Kinds]:
+def kinds_of(encoder: Encoder | None, statements: Sequence[str]) -> list[Kinds]:
+    """With no encoder it goes by the words alone, and knows fewer new wordings."""
     if not statements:
         return []
-    table = _table()
-    logits = features_of(encoder, statements) @ table[:, :-1].T + table[:, -1]
+    if encoder is None:
+        weights = _by_words()
+        terms = ({BIAS, *terms_of(text)} & weights.keys() for text in statements)
+        logits = np.array(
+            [np.sum([weights[term] for term in sorted(own)], axis=0) for own in terms]
+        )
+    else:
+        table = _table()
+        logits = features_of(encoder, statements) @ table[:, :-1].T + table[:, -1]
     return [Kinds(*row) for row in softmax(logits, axis=1).tolist()]
+
+
+def terms_of(statement: str) -> list[str]:
+    return [word[:6] for word in words_in(statement)]
 
 
 def features_of(encoder: Encoder, statements: Sequence[str]) -> NDArray[Any]:
@@ -43,3 +58,8 @@ def features_of(encoder: Encoder, statements: Sequence[str]) -> NDArray[Any]:
 def _table() -> NDArray[Any]:
     stored = json.loads(COEFFICIENTS.read_text())
     return np.array([stored[kind] for kind in Kinds._fields])
+
+
+@cache
+def _by_words() -> dict[str, list[float]]:
+    return dict(json.loads(COEFFICIENTS_BY_WORDS.read_text()))

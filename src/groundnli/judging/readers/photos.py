@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
 
-from groundnli.backends.protocols import Descriptions, Likelihoods, Query
+from more_itertools import flatten
+
+from groundnli.backends.protocols import Descriptions, Likelihoods, Margin, Query
 from groundnli.claims import wording
 from groundnli.core.errors import GroundnliError, PhotoError
 from groundnli.core.examples import Photo
@@ -25,12 +27,29 @@ def read_as_written(models: Models, asked: Asked) -> Readings:
         if isinstance(margins, GroundnliError):
             yield margins
         else:
-            yield [Reading({YES_MARGIN: margin}) for margin in margins]
+            yield [
+                m if isinstance(m, GroundnliError) else Reading({YES_MARGIN: m}) for m in margins
+            ]
 
 
 def read_asserted(models: Models, asked: Asked) -> Readings:
     tidied = [(photo, [_tidied(wording.words_of(c)) for c in claims]) for photo, claims in asked]
     return read_as_written(models, tidied)
+
+
+def read_by_phrases(models: Models, asked: Asked) -> Readings:
+    texts = [[_whole_and_phrases(wording.words_of(c)) for c in claims] for _, claims in asked]
+    distinct = [list(dict.fromkeys(flatten(own))) for own in texts]
+    queries = [
+        Query(photo, list(map(question_about, own)))
+        for (photo, _), own in zip(asked, distinct, strict=True)
+    ]
+    for claims, own, margins in zip(texts, distinct, models.vision.margins(queries), strict=True):
+        if isinstance(margins, GroundnliError):
+            yield margins
+        else:
+            answers = dict(zip(own, margins, strict=True))
+            yield [_by_phrases(whole, phrases, answers) for whole, *phrases in claims]
 
 
 def read_closely(models: Models, asked: Asked) -> Readings:
@@ -80,6 +99,7 @@ def read_by_description(models: Models, asked: Asked) -> Readings:
 READERS: list[tuple[Signals, Reader]] = [
     (signals.CLOSELY, read_closely),
     (signals.IN_DETAIL, read_in_detail),
+    (signals.BY_PHRASES, read_by_phrases),
     (signals.AS_WRITTEN, read_as_written),
     (signals.ASSERTED, read_asserted),
     (signals.DESCRIBED, read_by_description),
@@ -101,6 +121,17 @@ def _tidied(words: Sequence[str]) -> str:
 def _whole_and_phrases(words: Sequence[str]) -> list[str]:
     phrases = [wording.text_of(words, phrase) for phrase in wording.phrases_of(words)]
     return [_tidied(words), *phrases]
+
+
+def _by_phrases(
+    whole: str, phrases: Sequence[str], answers: Mapping[str, Margin]
+) -> Reading | GroundnliError:
+    """A phrase that got no answer is passed over."""
+    if isinstance(margin := answers[whole], GroundnliError):
+        return margin
+    margins = {p: m for p in phrases if not isinstance(m := answers[p], GroundnliError)}
+    weakest = min(margins or [whole], key=lambda text: margins.get(text, margin))
+    return Reading({YES_MARGIN: margin, DETAILS[0]: margins.get(weakest, margin)}, weakest)
 
 
 def _detailed(

@@ -1,7 +1,7 @@
 """Reading a premise's signals, from the passages that bear on a claim."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from statistics import fmean
 from typing import NamedTuple
@@ -29,9 +29,9 @@ class Asked(NamedTuple):
     """Tried where `claim` is not entailed, since a clause may read badly alone."""
 
 
-def read_whole(models: Models, asked: Sequence[Asked]) -> list[Reading | GroundnliError]:
+def read_whole(models: Models, asked: Sequence[Asked]) -> Iterator[Reading | GroundnliError]:
     answers = models.text().infer([(one.premise, one.claim) for one in asked])
-    return [a if isinstance(a, GroundnliError) else Reading(_scores(a)) for a in answers]
+    return (a if isinstance(a, GroundnliError) else Reading(_scores(a)) for a in answers)
 
 
 class PassageReader:
@@ -62,7 +62,7 @@ class PassageReader:
     def _read(self, pairs: Sequence[tuple[str, str]]) -> list[Reading | GroundnliError]:
         found = [self._excerpt(*pair) for pair in pairs]
         shown = [(text, claim) for (text, _, _), (_, claim) in zip(found, pairs, strict=True)]
-        answers = self._models.text().infer(shown)
+        answers = list(self._models.text().infer(shown))
         unrelated = self._unrelated(shown, answers) if self._strict else set()
         readings: list[Reading | GroundnliError] = []
         for place, (logs, (_, passages, scores)) in enumerate(zip(answers, found, strict=True)):

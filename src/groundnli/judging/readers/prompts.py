@@ -1,4 +1,6 @@
-"""What the vision model is asked. Other words would be other signals."""
+"""What the models are asked. Other words would be other signals."""
+
+import json
 
 QUESTION_LEAD = "Does this image show"
 CAPTION_REQUEST = "Describe this image in one short sentence."
@@ -6,3 +8,13 @@ CAPTION_REQUEST = "Describe this image in one short sentence."
 
 def question_about(claim: str) -> str:
     return f'{QUESTION_LEAD} "{claim}"? Answer yes or no.'
+
+
+def question_by_premise(premise: str, claim: str) -> str:
+    """Each is quoted so that nothing in it can end its quotation."""
+    text, said = (json.dumps(own, ensure_ascii=False) for own in (premise, claim))
+    return (
+        f"Text: {text}\n\nClaim: {said}\n\nGoing only by the text, is the claim true? Answer with "
+        "one word: yes if the text supports it, no if the text contradicts it, or maybe if the "
+        "text does not settle it."
+    )
