@@ -1,6 +1,5 @@
 """A served model as a vision or a text back end."""
 
-import io
 import threading
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +16,7 @@ from groundnli.backends.special_tokens import as_text
 from groundnli.core.errors import EndpointError, GroundnliError
 from groundnli.core.examples import Photo
 from groundnli.core.labels import LABELS
-from groundnli.formats.photos import blank_photo, open_photo
+from groundnli.formats.photos import as_jpeg, blank_photo
 
 _LONGEST_SIDE = 1536
 _TOKENS_TO_ANSWER, _TOKENS_TO_DESCRIBE, _TOKENS_TO_THINK = 8, 64, 2048
@@ -153,11 +152,7 @@ def _text(text: str) -> dict[str, Any]:
 
 def _picture(photo: Photo) -> Content:
     """Encoded anew: upright, in a format that every server reads, and without its metadata."""
-    picture, jpeg = open_photo(photo, _LONGEST_SIDE), io.BytesIO()
-    picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-    picture.info.clear()
-    picture.save(jpeg, "JPEG", quality=92)
-    address = f"data:image/jpeg;base64,{b64encode(jpeg.getvalue()).decode()}"
+    address = f"data:image/jpeg;base64,{b64encode(as_jpeg(photo, _LONGEST_SIDE)).decode()}"
     return [{"type": "image_url", "image_url": {"url": address}}]
 
 
