@@ -95,18 +95,13 @@ def from_documents(data):
 
 
 def fitted(model, features, rows):
-    """The coefficients of each kind, with the bias last. It prints how held-out rows fare."""
-    _, kinds, sources, groups, weights = map(np.array, zip(*rows, strict=True))
-    held_out = cross_val_predict(
-        model, features, kinds, groups=groups, cv=GroupKFold(5), params={"sample_weight": weights}
-    )
-    print(f"Rows are labels, and columns predictions: {Kinds._fields}")
-    for source in dict.fromkeys(sources):
-        own = sources == source
-        print(source, confusion_matrix(kinds[own], held_out[own], labels=Kinds._fields).tolist())
+    """Each kind's coefficients, with the bias last; and each row's logits while it is held out."""
+    _, kinds, _, groups, weights = map(np.array, zip(*rows, strict=True))
+    folds = {"groups": groups, "cv": GroupKFold(5), "params": {"sample_weight": weights}}
+    held_out = cross_val_predict(model, features, kinds, method="decision_function", **folds)
     model.fit(features, kinds, sample_weight=weights)
-    table = np.column_stack([model.coef_, model.intercept_]).astype(float)
-    return table[[list(model.classes_).index(kind) for kind in Kinds._fields]]
+    order = [list(model.classes_).index(kind) for kind in Kinds._fields]
+    return np.column_stack([model.coef_, model.intercept_]).astype(float)[order], held_out[:, order]
 
 
 def main():
@@ -117,13 +112,24 @@ def main():
     statements = [row.statement for row in rows]
 
     vectors = features_of(JudgeSpec().scoring.models.encoder, statements)
-    table = fitted(LogisticRegression(C=0.1, max_iter=1000), vectors, rows).round(4).tolist()
-    COEFFICIENTS.write_text(json.dumps(dict(zip(Kinds._fields, table, strict=True))) + "\n")
+    table, by_vector = fitted(LogisticRegression(C=0.1, max_iter=1000), vectors, rows)
+    by_kind = zip(Kinds._fields, table.round(4).tolist(), strict=True)
+    COEFFICIENTS.write_text(json.dumps(dict(by_kind)) + "\n")
 
     words = CountVectorizer(analyzer=terms_of, binary=True, min_df=2)
-    table = fitted(LogisticRegression(max_iter=1000), words.fit_transform(statements), rows)
+    table, by_words = fitted(
+        LogisticRegression(max_iter=1000), words.fit_transform(statements), rows
+    )
     by_word = zip([*words.get_feature_names_out(), BIAS], table.T.round(2).tolist(), strict=True)
     COEFFICIENTS_BY_WORDS.write_text(json.dumps(dict(by_word), separators=(",", ":")) + "\n")
+
+    print(f"Held out. Rows are labels, and columns predictions: {Kinds._fields}")
+    labels = np.array([Kinds._fields.index(row.kind) for row in rows])
+    for name, logits in {"words": by_words, "both": by_words + by_vector}.items():
+        for source in dict.fromkeys(row.source for row in rows):
+            own = [row.source == source for row in rows]
+            counts = confusion_matrix(labels[own], logits.argmax(1)[own], labels=range(3))
+            print(name, source, counts.tolist())
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from more_itertools import split_into
 
@@ -12,12 +13,12 @@ from groundnli.claims.language import is_foreign, is_nonsense
 from groundnli.core.errors import GroundnliError, PhotoError
 from groundnli.core.examples import Example
 from groundnli.formats.photos import photo_problem
-from groundnli.judging.readers.kinds import Kinds, kinds_of
+from groundnli.judging.readers.kinds import Kinds, among_neighbours, kinds_of
 from groundnli.judging.readers.premises import Asked
 from groundnli.judging.scoring import Scoring
 from groundnli.judging.signals import Reading
 
-_COMMENT_ABOVE = 0.5
+_COMMENT_ABOVE = 0.4
 _COMMENT_ABOVE_WITHOUT_PHOTO = 0.9
 """A text can state moods, guesses and advice, so by one alone, more is worth checking."""
 _VISIBLE, _COMMENT = Kinds(1, 0, 0), Kinds(0, 0, 1)
@@ -27,6 +28,8 @@ _VISIBLE, _COMMENT = Kinds(1, 0, 0), Kinds(0, 0, 1)
 class PartReading:
     piece: Piece
     is_comment: bool = False
+    comment: float = 0
+    """The probability that a fact is a comment after all, and so counts against nothing."""
     unseeable: float = 0
     """The probability that no photo could show it."""
     assertions: list[Assertion] = field(default_factory=list)
@@ -79,12 +82,21 @@ def _plans(scoring: Scoring, examples: Sequence[Example]) -> list[list[PartReadi
     # With an endpoint, nothing is downloaded.
     encoder = None if scoring.models.endpoint else scoring.models.encoder
     kinds = split_into(kinds_of(encoder, statements), map(len, pieces))
-    plans: list[list[PartReading]] = [[] for _ in examples]
-    for plan, example, *own in zip(plans, examples, pieces, kinds, strict=True):
-        for piece, kind in zip(*own, strict=True):
-            of_comment = piece.gives_examples and plan and plan[-1].is_comment
-            plan.append(_plan(scoring, example, piece, _COMMENT if of_comment else kind))
-    return plans
+    return list(map(partial(_plan_of_claim, scoring), examples, pieces, kinds))
+
+
+def _plan_of_claim(
+    scoring: Scoring, example: Example, pieces: Sequence[Piece], kinds: Sequence[Kinds]
+) -> list[PartReading]:
+    plan: list[PartReading] = []
+    in_context = kinds if example.image is None else among_neighbours(kinds)
+    for piece, own in zip(pieces, in_context, strict=True):
+        of_comment = piece.gives_examples and plan and plan[-1].is_comment
+        part = _plan(scoring, example, piece, _COMMENT if of_comment else own)
+        # Alone, a comment would be neutral, so nothing is gained by being one.
+        may_comment = len(pieces) > 1 and not piece.is_fact and not is_foreign(piece.words)
+        plan.append(replace(part, comment=own.comment) if may_comment else part)
+    return plan
 
 
 def _plan(scoring: Scoring, example: Example, piece: Piece, kinds: Kinds) -> PartReading:

@@ -18,6 +18,8 @@ from groundnli.judging.signals import BY_PREMISE, YES_MARGIN, Scores
 
 _UNSEEABLE_FROM, _UNSEEABLE_TO = 0.4, 0.7
 """Between these probabilities that no photo shows a fact, the photo's say in it fades out."""
+_MOST_FORGIVEN = 0.3
+"""Under a third, so that being half a comment never makes a surely false part pass."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ class Weighing:
         fading = (part.unseeable - _UNSEEABLE_FROM) / (_UNSEEABLE_TO - _UNSEEABLE_FROM)
         if fading > 0:
             said = mixed(said, SILENT, min(fading, 1))
+        if part.is_measured:
+            said = mixed(said, certain("entailment"), min(part.comment, _MOST_FORGIVEN))
         _, words = min(findings, key=lambda finding: finding[0]["entailment"])
         return said, words if fading < 0.5 else None
 

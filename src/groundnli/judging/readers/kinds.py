@@ -1,12 +1,13 @@
-"""What kind of thing a statement says, by a logistic regression on its sentence vector.
+"""What kind of thing a statement says, by logistic regressions on its words and on its vector.
 
 benchmarks/fit_kinds.py fits the coefficients.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,16 +35,21 @@ def kinds_of(encoder: Encoder | None, statements: Sequence[str]) -> list[Kinds]:
     """With no encoder it goes by the words alone, and knows fewer new wordings."""
     if not statements:
         return []
-    if encoder is None:
-        weights = _by_words()
-        terms = ({BIAS, *terms_of(text)} & weights.keys() for text in statements)
-        logits = np.array(
-            [np.sum([weights[term] for term in sorted(own)], axis=0) for own in terms]
-        )
-    else:
+    weights = _by_words()
+    terms = ({BIAS, *terms_of(text)} & weights.keys() for text in statements)
+    logits = np.array([np.sum([weights[term] for term in sorted(own)], axis=0) for own in terms])
+    if encoder is not None:
         table = _table()
-        logits = features_of(encoder, statements) @ table[:, :-1].T + table[:, -1]
+        logits = (logits + features_of(encoder, statements) @ table[:, :-1].T + table[:, -1]) / 2
     return [Kinds(*row) for row in softmax(logits, axis=1).tolist()]
+
+
+def among_neighbours(kinds: Sequence[Kinds]) -> Iterator[Kinds]:
+    """Between comments, what no photo shows is more of the same reasoning or advice."""
+    for place, own in enumerate(kinds):
+        beside = [kinds[n].comment for n in (place - 1, place + 1) if 0 <= n < len(kinds)]
+        moved = own.unseeable * fmean(beside or [0])
+        yield Kinds(own.visible, own.unseeable - moved, own.comment + moved)
 
 
 def terms_of(statement: str) -> list[str]:
