@@ -129,12 +129,12 @@ def test_parquet_takes_a_column_of_mixed_types(tmp_path):
 
 
 def test_a_row_past_the_limit_is_refused_in_every_text_format(cli, word_judge):
-    long = "a" * 1_200_000
+    long = "a" * 20_200_000
     write("in.csv", "premise,claim", f"red,{long}")
     write("in.jsonl", json.dumps({"claim": long}))
     write("in.json", json.dumps([{"claim": long}]))
     for name in ("in.csv", "in.jsonl", "in.json"):
-        assert cli("check", "--input", name).fails_with("limit of 1,000,000")
+        assert cli("check", "--input", name).fails_with("limit of 20,000,000")
 
 
 one_line = st.text(

@@ -79,7 +79,7 @@ def test_a_broken_row_costs_only_itself(tmp_path):
     assert [row.origin[-5:] for row in rows if row.problem] == ["row 2", "row 4"]
     assert [row.claim for row in rows if not row.problem] == ["fine", "a, b"]
 
-    path = write(tmp_path / "a.jsonl", "{oops", '{"claim": "fine"}', "3", '{"claim": ["a"]}')
+    path = write(tmp_path / "a.jsonl", "{oops", '{"claim": "fine"}', "3", '{"claim": {"a": 1}}')
     assert [bool(row.problem) for row in read_examples(path)] == [True, False, True, True]
 
 
@@ -114,7 +114,7 @@ def test_the_photo_is_found_from_any_usual_column(tmp_path, column, cell, expect
         ("a.csv", b"id,claim\n", "has no rows"),
         ("a.csv", b"id,alt\n1,x\n", "no claim column; it has id, alt.*columns="),
         ("a.csv", b"claim\ncaf\xe9\n", "not UTF-8"),
-        ("a.csv", b"claim\n" + b"x" * 1_000_001, "row 2: longer than the limit"),
+        ("a.csv", b"claim\n" + b"x" * 20_000_001, "row 2: longer than the limit"),
         ("a.json", b'[{"claim": "a"}, {"cl', "row 2: not valid JSON"),
         ("a.csv.gz", b"claim\n", "cannot be read"),
     ],

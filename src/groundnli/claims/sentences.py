@@ -9,13 +9,14 @@ from more_itertools import split_before
 from sentencex import get_sentence_boundaries
 
 from groundnli.claims.wording import FUNCTION_WORDS, bare
+from groundnli.core.examples import well_formed
 from groundnli.core.parts import Span
 
 _BREAK = "\x1e"
 """Stands in for markup at which a sentence must end."""
 _BREAKING = re.compile(
     r"""<think>(?s:.*?)</think>
-    |<\|im_start\|>\w* | <\|[^|<>\n]*\|> | \[/?INST\] | \[(?:SEP|CLS|PAD|EOS)\]
+    |<\|im_start\|>\w* | <__dj__\w+> | <\|[^|<>\n]*\|> | \[/?INST\] | \[(?:SEP|CLS|PAD|EOS)\]
     |</?(?:s|image\w*|img|pad|eos|bos|unk|end_of_\w+|start_of_\w+|answer)>
     |</?(?:p|br|div|li|ul|ol|h\d|tr|table)\b[^<>]*>
     |^[ \t]*\|.*(?=\n[ \t]*\|[-:|\ ]+\r?$)                      # a table's header
@@ -39,7 +40,7 @@ _ENDS_SENTENCE = re.compile(r"""[.!?]["'\u201d)]?(?:\s|$)""")
 
 def blanked(text: str) -> str:
     """Of the same length, so that offsets into it are offsets into `text`."""
-    text = _BREAKING.sub(lambda found: _BREAK * len(found[0]), text)
+    text = _BREAKING.sub(lambda found: _BREAK * len(found[0]), well_formed(text))
     text = re.sub(r"(?m)^[ \t]*\|.*", lambda row: row[0].replace("|", " "), text)
     return _INLINE.sub(lambda found: " " * len(found[0]), text)
 

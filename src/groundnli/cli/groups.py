@@ -20,6 +20,7 @@ class Reading:
     columns: options.Columns = None
     encoding: options.Encoding = "utf-8"
     labels: options.Labels = None
+    caption_per_line: options.CaptionPerLine = False
 
     def file(self, path: Path) -> ExampleFile:
         chosen = {
@@ -28,7 +29,7 @@ class Reading:
         for field in chosen.keys() - FIELDS.keys():
             raise UsageError(f'--column: "{field}" is not one of {", ".join(FIELDS)}.')
         labels = tuple(self.labels.split(",")) if self.labels else ()
-        return ExampleFile(path, self.images, chosen, self.encoding, labels)
+        return ExampleFile(path, self.images, chosen, self.encoding, labels, self.caption_per_line)
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,12 @@ from groundnli.cli.commands.check import check
 from groundnli.cli.commands.compare import compare
 from groundnli.cli.commands.crossval import crossval
 from groundnli.cli.commands.evaluate import evaluate
+from groundnli.cli.commands.filter import filter_rows
 from groundnli.cli.commands.generate import generate
 from groundnli.cli.commands.reproduce import reproduce
 from groundnli.cli.commands.review import review
 from groundnli.cli.commands.serve import serve
+from groundnli.cli.commands.summarize import summarize
 from groundnli.cli.commands.train import train
 from groundnli.cli.terminal import LineHandler, say
 from groundnli.core.errors import GroundnliError, explaining_full_gpu
@@ -31,6 +33,7 @@ app = Typer(
 for command in (
     check,
     review,
+    summarize,
     evaluate,
     calibrate,
     train,
@@ -42,6 +45,7 @@ for command in (
     serve,
 ):
     app.command()(command)
+app.command("filter")(filter_rows)
 app.add_typer(data.app, name="data")
 app.add_typer(study.app, name="study")
 

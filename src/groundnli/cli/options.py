@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option, TyperException
+from typer import Argument, Option, TyperException
 
 from groundnli.backends.protocols import Precision as Precisions
 from groundnli.cli.terminal import say
@@ -84,6 +84,11 @@ Use = Annotated[
         rich_help_panel=_JUDGE,
     ),
 ]
+CaptionPerLine = Annotated[
+    bool,
+    Option("--caption-per-line", help="Each line is a caption of its own.", rich_help_panel=_ROWS),
+]
+Results = Annotated[Path, Argument(metavar="RESULTS", help="What `check --output` wrote.")]
 Preset = Annotated[
     Presets | None,
     Option(

@@ -1,5 +1,6 @@
 """A claim, and the sources that it is judged against."""
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike, fspath
@@ -10,6 +11,7 @@ from PIL.Image import Image
 from groundnli.core.arrays import as_picture, is_array
 from groundnli.core.labels import Gold
 
+Pointer = dict[str, Any]
 Photo = str | PathLike[str] | bytes | Image
 Source = Literal["image", "premise"]
 Use = Literal["image", "premise", "both"]
@@ -47,6 +49,8 @@ class Example:
     """The photo as its table names it, without the folder of photos."""
     origin: str | None = field(default=None, kw_only=True)
     """Where it was read, for messages: `claims.csv, row 41`."""
+    source: Pointer | None = field(default=None, kw_only=True)
+    """Its row in the input, as results point at it."""
     problem: str | None = field(default=None, kw_only=True)
     """Why its row could not be read. Such an example gets an error, never a verdict."""
 
@@ -78,3 +82,8 @@ class Example:
 
     def locate(self, message: str) -> str:
         return f"{self.origin}: {message}" if self.origin else message
+
+
+def well_formed(text: str) -> str:
+    """Of the same length, with half of an emoji replaced. No tokenizer or encoder takes one."""
+    return text if text.isascii() else re.sub(r"[\ud800-\udfff]", "\ufffd", text)

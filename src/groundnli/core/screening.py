@@ -7,7 +7,15 @@ from functools import cached_property
 from more_itertools import chunked
 
 from groundnli.core.errors import GroundnliError, explaining_full_gpu
-from groundnli.core.examples import BOTH, SOURCE_NAMES, Example, Source, Use, sources_of
+from groundnli.core.examples import (
+    BOTH,
+    SOURCE_NAMES,
+    Example,
+    Source,
+    Use,
+    sources_of,
+    well_formed,
+)
 from groundnli.core.judges import WINDOW, Judge
 from groundnli.core.labels import LABELS
 from groundnli.core.limits import MAX_TEXT_CHARACTERS
@@ -77,7 +85,9 @@ class Demands:
         visible = example.sources & self.sources
         return replace(
             example,
-            premise=example.premise if "premise" in visible else None,
+            claim=well_formed(example.claim),
+            question=example.question and well_formed(example.question),
+            premise=well_formed(example.premise or "") if "premise" in visible else None,
             image=example.image if "image" in visible else None,
         )
 

@@ -63,6 +63,7 @@ class Verdict:
             id=record.get("id"),
             extra=record.get("extra", {}),
             origin=origin,
+            source=record.get("source"),
         )
         return cls(
             example,
@@ -96,6 +97,8 @@ class Verdict:
         }
         if example.extra:
             record["extra"] = dict(example.extra)
+        if example.source:
+            record["source"] = dict(example.source)
         return record
 
     def _finding(self) -> dict[str, Any]:

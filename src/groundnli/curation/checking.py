@@ -3,18 +3,28 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.judges import Judge
+from groundnli.core.spelling import option
 from groundnli.core.verdicts import Verdict
+from groundnli.curation.usability import refuse_if_unusable
+from groundnli.formats.sources import pointing, source_of
 from groundnli.formats.writing import check_format, write_records
+from groundnli.jobs import shards
 from groundnli.jobs.datasets import Dataset
 from groundnli.jobs.journal import Journal
 from groundnli.jobs.judging import judging_work
-from groundnli.jobs.runner import Destination, Engine, Job, in_this_process, results_of
+from groundnli.jobs.runner import Destination, Job, in_this_process, results_of
 from groundnli.judging.signals import CLAIMS_MARK
 from groundnli.runtime.files import prepare_output
+from groundnli.runtime.progress import track
+
+if TYPE_CHECKING:
+    from groundnli.jobs.actors import RayEngine
 
 
 def check_claims(
@@ -36,19 +46,34 @@ def check_claims(
 
 
 def check_file(
-    judge: Judge, data: Dataset, destination: Destination, engine: Engine | None = None
+    judge: Judge, data: Dataset, destination: Destination, ray: "RayEngine | None" = None
 ) -> Iterator[Verdict]:
     """Each row's verdict, in input order. The output is written after the last."""
-    rows = rows_to_check(judge, data)
-    # `review` reads the layout, to export in the input's own columns.
-    signatures = {"judge": judge.signature, "layout": json.dumps(data.file.layout())}
-    job = Job(data, destination, signatures, by_photo="image" in judge.sources)
-    engine = engine or in_this_process(judging_work(judge))
-    with job.open(rows) as journal:
-        for origin, record in results_of(journal, engine, "Checking"):
+    if not (destination.resume and destination.journal and destination.journal.exists()):
+        refuse_if_unusable(judge, data)
+    path, work, by_shard = destination.path, judging_work(judge), bool(data.file.shards)
+    if ray and by_shard and data.limit:
+        raise GroundnliError(f"With shards, {option('limit')} does not go with Ray.")
+    # `review` reads the layout, to rebuild the rows if the input is gone.
+    signatures = {
+        "judge": judge.signature,
+        "layout": "" if by_shard else json.dumps(data.file.layout()),
+    }
+    job = Job(data, destination, signatures, "image" in judge.sources, by_shard)
+    with job.open(() if by_shard else rows_to_check(judge, data, path)) as journal:
+        if by_shard:
+            of_shards = shards.ShardJob(
+                data, data.required_fields(judge.needs), path, journal.shards
+            )
+            results = track(
+                of_shards.results(ray.tasks if ray else shards.in_this_process(work)), "Checking"
+            )
+        else:
+            results = results_of(journal, ray.rows if ray else in_this_process(work), "Checking")
+        for origin, record in results:
             yield Verdict.from_dict(record, origin)
-        if destination.path:
-            write_records(destination.path, journal.results)
+        if path:
+            write_records(path, journal.results)
 
 
 def began_uncut(destination: Destination) -> bool:
@@ -59,6 +84,15 @@ def began_uncut(destination: Destination) -> bool:
         return CLAIMS_MARK not in journal.signatures.get("judge", CLAIMS_MARK)
 
 
-def rows_to_check(judge: Judge, data: Dataset) -> Iterator[Example]:
-    examples = data.file.read(required=data.required_fields(judge.needs))
-    return islice(data.with_photos_if_required(examples), data.limit)
+def rows_to_check(judge: Judge, data: Dataset, output: Path | None = None) -> Iterator[Example]:
+    """With an `output`, each points at the input from there."""
+    whole, required = data.file, data.required_fields(judge.needs)
+    if output is None:
+        return data.first(whole.read(required=required))
+    return data.first(
+        example
+        for part in whole.parts
+        for example in pointing(
+            part.read_shard(required=required), source_of(whole, part, output), part
+        )
+    )

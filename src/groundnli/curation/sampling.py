@@ -12,6 +12,7 @@ from groundnli.core.judges import Judge
 from groundnli.core.verdicts import Verdict
 from groundnli.curation.checking import rows_to_check
 from groundnli.curation.tallying import Gate
+from groundnli.curation.usability import refuse_if_unusable
 from groundnli.formats.photos import blank_photo
 from groundnli.formats.writing import check_format, write_records
 from groundnli.jobs.datasets import Dataset
@@ -35,6 +36,7 @@ def check_sample(
     if destination.path:
         check_format(destination.path)
         prepare_output(destination.path, overwrite=destination.force)
+    refuse_if_unusable(judge, data)
     rows, photos = 0, set()
     for example in rows_to_check(judge, data):
         rows += 1
@@ -42,7 +44,9 @@ def check_sample(
     data.refuse_if_empty(rows)
     chosen = set(random.Random(seed).sample(range(rows), min(size, rows)))
     examples = [
-        example for place, example in enumerate(rows_to_check(judge, data)) if place in chosen
+        example
+        for place, example in enumerate(rows_to_check(judge, data, destination.path))
+        if place in chosen
     ]
 
     verdicts, a_photo, a_row = _timed(judge, examples, is_served=usage is not None)

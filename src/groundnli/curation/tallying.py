@@ -13,6 +13,7 @@ from groundnli.core.labels import LABELS
 from groundnli.core.spelling import option
 from groundnli.core.verdicts import Verdict
 from groundnli.formats.examples import ExampleFile
+from groundnli.formats.photo_names import PhotoFolder
 
 FailOn = Literal["contradiction", "unsupported"]
 
@@ -70,12 +71,12 @@ class Tally:
         return f"Checked {rows:,} {'row' if rows == 1 else 'rows'}: {', '.join(counts)}."
 
     def worst_with_photos(self, file: ExampleFile | None) -> list[tuple[Verdict, Photo | None]]:
-        folder = file.photo_folder if file else Path()
+        folder = file.photos if file else PhotoFolder(Path())
         embedded = file.embedded_photos({v.example.origin for v in self.worst}) if file else {}
 
         def photo(verdict: Verdict) -> Photo | None:
             name = verdict.example.photo_name
-            on_disk = folder / name.replace("\\", "/") if name else None
+            on_disk = folder.locate(name) if name else None
             return embedded.get(verdict.example.origin) or on_disk
 
         return [(verdict, photo(verdict)) for verdict in self.worst]

@@ -1,4 +1,4 @@
-"""Reading a folder of photos that each have a .txt caption beside them."""
+"""Reading a folder of photos that each have a caption beside them."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,24 +8,27 @@ from groundnli.core.limits import MAX_ROW_CHARACTERS
 from groundnli.formats.rows import Row, open_text
 from groundnli.runtime.files import photos_in
 
+CAPTION_EXTENSIONS = (".txt", ".caption", ".captions", ".cap", ".text", ".tags")
+
 
 def read_captioned_folder(folder: Path, encoding: str | None) -> Iterator[Row]:
     photos = photos_in(folder)
     if not photos:
         raise GroundnliError(
-            f"{folder} is a folder with no photos. Name a table, or another folder."
+            f"{folder} is a folder with no photos and no shards. Name a table, or another folder."
         )
     for number, photo in enumerate(photos, 1):
         name, caption, problem = photo.relative_to(folder).as_posix(), "", None
-        beside = (
-            path
-            for end in (".txt", ".TXT")
-            for path in (photo.with_suffix(end), Path(f"{photo}{end}"))
-        )
         try:
-            if text_file := next(filter(Path.is_file, beside), None):
+            if text_file := caption_beside(photo):
                 with open_text(text_file, encoding) as file:
-                    caption = " ".join(file.read(MAX_ROW_CHARACTERS).split())
+                    caption = file.read(MAX_ROW_CHARACTERS)
         except GroundnliError as error:
             problem = str(error).rstrip(".")
         yield Row(number, {"image": name, "caption": caption}, problem)
+
+
+def caption_beside(photo: Path) -> Path | None:
+    ends = (own for end in CAPTION_EXTENSIONS for own in (end, end.upper()))
+    beside = (path for end in ends for path in (photo.with_suffix(end), Path(f"{photo}{end}")))
+    return next(filter(Path.is_file, beside), None)

@@ -2,8 +2,8 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from groundnli.core.limits import MAX_ROW_CHARACTERS
 from groundnli.formats.rows import (
     FORMULA_STARTS,
     LINES_SEARCHED_FOR_HEADER,
+    Naming,
     Row,
     column_names,
     read_lines,
@@ -31,27 +32,49 @@ _HEADERLESS = {
 }
 
 Lines = Iterable[tuple[int, str]]
-Record = tuple[int, list[str] | None]
-"""A line number, and the cells that start there: None if their quotation marks do not pair up."""
+Record = tuple[int, list[str] | None, int]
+"""A line number, the cells that start there, and how many more lines they take. There are no
+cells if their quotation marks do not pair up."""
 
 
 @dataclass(frozen=True)
-class _Header:
-    line_number: int
+class Dialect:
+    header_line: int
+    """0 if there is no header."""
     delimiter: str
     names: list[str]
-    quoted: bool = False
+    is_quoted: bool = False
+
+    @classmethod
+    def of(cls, path: Path, encoding: str | None, naming: Naming) -> "Dialect | None":
+        """The header is the early line that has the most known column names."""
+        header = _find_header(read_lines(path, encoding), naming)
+        return header and replace(header, is_quoted=header._needs_quoting(path, encoding))
+
+    def records(self, path: Path, encoding: str | None) -> Iterator[Record]:
+        body = islice(read_lines(path, encoding), self.header_line, None)
+        return (_quoted_records if self.is_quoted else _bare_records)(body, self.delimiter)
+
+    def _needs_quoting(self, path: Path, encoding: str | None) -> bool:
+        """Most tab- and pipe-separated files have no quoting, and a quotation mark in them is text.
+        The exceptions show in a quoted header, or in cells that run over a line or a separator."""
+
+        def has_even_rows(*, is_quoted: bool) -> bool:
+            return all(
+                cells is not None and (len(cells) == len(self.names) or not "".join(cells).strip())
+                for _, cells, _ in replace(self, is_quoted=is_quoted).records(path, encoding)
+            )
+
+        if self.delimiter in ",;" or self.is_quoted:
+            return True
+        return not has_even_rows(is_quoted=False) and has_even_rows(is_quoted=True)
 
 
-def read_delimited(
-    path: Path, encoding: str | None, is_known: Callable[[str], bool]
-) -> Iterator[Row]:
-    """The rows under the header, which is the early line that has the most known column names."""
-    header = _find_header(read_lines(path, encoding), is_known)
-    if header is None:
+def read_delimited(path: Path, encoding: str | None, naming: Naming) -> Iterator[Row]:
+    if not (dialect := Dialect.of(path, encoding, naming)):
         return
-    width = len(header.names)
-    for number, cells in _records(path, encoding, header):
+    width = len(dialect.names)
+    for number, cells, more_lines in dialect.records(path, encoding):
         if cells is None:
             yield Row(number, {}, "a quotation mark is not closed, or not doubled inside a cell")
         elif "".join(cells).strip() not in ("", "```"):  # A fence is left of a pasted table.
@@ -59,20 +82,21 @@ def read_delimited(
             problem = None
             if any(cell.strip() for cell in cells[width:]):
                 problem = f"the row has {len(cells)} cells, and the header names {width}"
-                cells[width - 1] = header.delimiter.join(cells[width - 1 :])
-            yield Row(number, dict(zip_longest(header.names, cells[:width], fillvalue="")), problem)
+                cells[width - 1] = dialect.delimiter.join(cells[width - 1 :])
+            named = dict(zip_longest(dialect.names, cells[:width], fillvalue=""))
+            yield Row(number, named, problem, more_lines)
 
 
-def _find_header(every_line: Lines, is_known: Callable[[str], bool]) -> _Header | None:
+def _find_header(every_line: Lines, naming: Naming) -> Dialect | None:
     filled = ((n, line.rstrip("\r\n")) for n, line in every_line if line.strip())
     lines = list(islice(filled, LINES_SEARCHED_FOR_HEADER))
     if not lines:
         return None
     for pattern, names in _HEADERLESS.items():
         if pattern.fullmatch(lines[0][1]):
-            return _Header(0, "\t", names)
+            return Dialect(0, "\t", names)
     candidates = [
-        _Header(
+        Dialect(
             number,
             delimiter,
             column_names(next(_cells([line], delimiter=delimiter))),
@@ -81,32 +105,12 @@ def _find_header(every_line: Lines, is_known: Callable[[str], bool]) -> _Header 
         for number, line in lines
         for delimiter in [mark for mark in _DELIMITERS if mark in line] or ","
     ]
-    return max(candidates, key=lambda candidate: sum(map(is_known, candidate.names)))
-
-
-def _records(path: Path, encoding: str | None, header: _Header) -> Iterator[Record]:
-    def body() -> Lines:
-        return islice(read_lines(path, encoding), header.line_number, None)
-
-    def has_even_rows(records: Iterator[Record]) -> bool:
-        width = len(header.names)
-        return all(
-            cells is not None and (len(cells) == width or not "".join(cells).strip())
-            for _, cells in records
-        )
-
-    # Most tab- and pipe-separated files have no quoting, and a quotation mark in them is text.
-    # The exceptions show in a quoted header, or in cells that run over a line or a separator.
-    delimiter = header.delimiter
-    quoted = (
-        delimiter in ",;"
-        or header.quoted
-        or (
-            not has_even_rows(_bare_records(body(), delimiter))
-            and has_even_rows(_quoted_records(body(), delimiter))
-        )
-    )
-    return (_quoted_records if quoted else _bare_records)(body(), delimiter)
+    best = max(candidates, key=lambda candidate: sum(map(naming.is_known, candidate.names)))
+    is_header = any(naming.is_known(name) and not name.isdecimal() for name in best.names)
+    if naming.by_position and not is_header and not all(map(str.isdecimal, candidates[0].names)):
+        first = candidates[0]
+        return Dialect(0, first.delimiter, column_names([""] * len(first.names)))
+    return best
 
 
 def _bare_records(lines: Lines, delimiter: str) -> Iterator[Record]:
@@ -117,7 +121,7 @@ def _bare_records(lines: Lines, delimiter: str) -> Iterator[Record]:
                 cell[1:-1].replace('""', '"') if _QUOTED_FOR_ITS_QUOTES.fullmatch(cell) else cell
                 for cell in cells
             ]
-        yield number, cells
+        yield number, cells, 0
 
 
 def _quoted_records(lines: Lines, delimiter: str) -> Iterator[Record]:
@@ -132,10 +136,10 @@ def _quoted_records(lines: Lines, delimiter: str) -> Iterator[Record]:
     while waiting:
         try:
             for cells in _cells(feed(), delimiter=delimiter, strict=True, skipinitialspace=True):
-                yield taken[0][0], cells
+                yield taken[0][0], cells, len(taken) - 1
                 taken.clear()
         except csv.Error:
-            yield taken[0][0], None
+            yield taken[0][0], None, 0
             # The stray mark swallowed the lines after it. They are rows of their own.
             waiting.prepend(*taken[1:])
             taken.clear()

@@ -1,100 +1,163 @@
-"""Reading JSON Lines, JSON lists of any length in bounded memory, and COCO's captions."""
+"""Reading JSON Lines, and JSON of any length: a list, a wrapped list, or an object by photo."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
-import ijson
+from more_itertools import consume
 
-from groundnli.core.errors import GroundnliError, first_line
-from groundnli.core.limits import MAX_COCO_CHARACTERS, MAX_ROW_CHARACTERS
+from groundnli.core.errors import GroundnliError
+from groundnli.formats.json_text import DECODER, JsonText
 from groundnli.formats.rows import Row, open_text, read_lines
 
-_BLOCK = 1 << 16
+_WRAPPING = ("annotations", "images", "data", "rows", "items", "results")
+"""The keys under which an object may list its rows. COCO has both of the first two."""
+_KEYS_SEARCHED = 50
 
 
-def read_json_rows(path: Path, encoding: str | None, *, line_by_line: bool) -> Iterator[Row]:
+class Member(NamedTuple):
+    """A row as the file has it."""
+
+    before: str
+    """The comma and spaces since the row before."""
+    label: str
+    """In an object keyed by photo: the key and its colon."""
+    text: str
+    value: Any
+    key: str | None = None
+
+
+@dataclass(frozen=True)
+class JsonLayout:
+    rows_under: str | None = None
+    is_keyed: bool = False
+    is_lines: bool = False
+
+    @classmethod
+    def of(cls, path: Path, encoding: str | None, is_known: Callable[[str], bool]) -> "JsonLayout":
+        lists: list[str] = []
+        with open_text(path, encoding) as file, suppress(ValueError):  # Reading it will say more.
+            text = JsonText(file)
+            if text.peek() == "[":
+                return cls()
+            if ".json" not in map(str.lower, path.suffixes[-2:]) or text.peek() != "{":
+                return cls(is_lines=".json" not in map(str.lower, path.suffixes[-2:]))
+            for place, _ in enumerate(text.members()):
+                key = text.key()
+                if key in _WRAPPING and text.peek() == "[":
+                    kinds = (type(_skipped(text)) for _ in text.members())
+                    if next(kinds, dict) is dict:
+                        if key == _WRAPPING[0]:
+                            return cls(key)
+                        lists.append(key)
+                    consume(kinds)
+                elif is_known(key) and not lists and text.peek() not in "[{" and key != "id":
+                    return cls()
+                elif place > _KEYS_SEARCHED:
+                    return cls(is_keyed=True)
+                else:
+                    _skip(text)
+            if not text.peek():
+                return cls(min(lists, key=_WRAPPING.index)) if lists else cls(is_keyed=True)
+        return cls(min(lists, key=_WRAPPING.index)) if lists else cls()
+
+    def pieces(self, file: TextIO) -> Iterator[Member | str]:
+        """All of the file: its rows, and the text around them."""
+        text = JsonText(file)
+        if self.rows_under:
+            text.peek()
+            for _ in text.members():
+                if text.key() == self.rows_under:
+                    yield from _members(text)
+                elif text.peek() == "[":
+                    yield from (_whole(piece) for piece in _members(text))
+                else:
+                    text.value()
+                yield text.passed()
+        while text.peek():
+            if text.peek() == "[" or self.is_keyed:
+                yield from _members(text)
+            else:
+                yield _member(text, is_keyed=False)
+        yield text.passed()
+
+
+def read_json_rows(
+    path: Path, encoding: str | None, is_known: Callable[[str], bool]
+) -> Iterator[Row]:
+    layout = JsonLayout.of(path, encoding, is_known)
+    if layout.is_lines:
+        yield from _read_lines(path, encoding)
+        return
+    names = {}
+    if layout.rows_under == "annotations":
+        photos = (row.cells for row in _read_members(path, encoding, JsonLayout("images")))
+        names = {str(photo.get("id")): photo.get("file_name") for photo in photos}
+    for row in _read_members(path, encoding, layout):
+        name = names.get(str(row.cells.get("image_id")))
+        yield Row(row.number, {**row.cells, "file_name": name}) if name else row
+
+
+def _read_members(path: Path, encoding: str | None, layout: JsonLayout) -> Iterator[Row]:
+    number = 1
     with open_text(path, encoding) as file:
-        is_list = file.read(4096).lstrip().startswith("[")
-    if is_list:
-        values = _values(path, encoding, "item")
-    elif line_by_line:
-        return _read_lines(path, encoding)
-    else:
-        values = (
-            _coco_captions(path, encoding)
-            if _is_coco(path, encoding)
-            else _values(path, encoding, "")
-        )
-    return (_row(number, value) for number, value in enumerate(values, 1))
+        try:
+            for piece in layout.pieces(file):
+                if isinstance(piece, Member):
+                    yield _row(number, piece.value, piece.key)
+                    number += 1
+        except UnicodeError:
+            raise
+        except ValueError as error:
+            raise GroundnliError(f"{path}, row {number}: {error}.") from None
 
 
 def _read_lines(path: Path, encoding: str | None) -> Iterator[Row]:
     for number, line in read_lines(path, encoding):
         if line.strip():
             try:
-                yield _row(number, json.loads(line))
+                yield _row(number, DECODER.decode(line))
             except (ValueError, RecursionError) as error:
                 yield Row(number, {}, f"not valid JSON ({getattr(error, 'msg', 'too deep')})")
 
 
-def _values(
-    path: Path, encoding: str | None, prefix: str, most: int = MAX_ROW_CHARACTERS
-) -> Iterator[Any]:
-    with open_text(path, encoding) as file:
-        feed, number = _Feed(file, most), 1
-        try:
-            for value in ijson.items(feed, prefix, multiple_values=True, use_float=True):
-                yield value
-                feed.unclaimed, number = 0, number + 1
-        except ijson.JSONError as error:
-            reason = f"not valid JSON ({first_line(error).rstrip('.')})"
-            raise GroundnliError(f"{path}, row {number}: {reason}.") from None
-        except OverflowError:
-            reason = f"longer than the limit of {most:,} characters"
-            raise GroundnliError(f"{path}, row {number}: {reason}.") from None
-
-
-def _is_coco(path: Path, encoding: str | None) -> bool:
-    with open_text(path, encoding) as file:
-        start = file.read(_BLOCK)
-    try:
-        for prefix, event, value in ijson.parse(start.encode()):
-            if (prefix, event) in (("images.item", "start_map"), ("annotations.item", "start_map")):
-                return True
-            if (prefix, event, value) == ("", "end_map", None):
-                break
-    except ijson.JSONError:
-        pass  # Reading it as rows will say what is wrong.
-    return False
-
-
-def _coco_captions(path: Path, encoding: str | None) -> Iterator[dict[str, Any]]:
-    def items(name: str) -> Iterator[dict[str, Any]]:
-        found = _values(path, encoding, f"{name}.item", MAX_COCO_CHARACTERS)
-        return (item for item in found if isinstance(item, dict))
-
-    names = {str(image.get("id")): image.get("file_name") for image in items("images")}
-    for caption in items("annotations"):
-        yield caption | {"file_name": names.get(str(caption.get("image_id")))}
-
-
-def _row(number: int, value: object) -> Row:
+def _row(number: int, value: object, key: str | None = None) -> Row:
+    if key is not None:
+        return Row(
+            number, {"image": key} | (value if isinstance(value, dict) else {"caption": value})
+        )
     if isinstance(value, dict):
         return Row(number, value)
     return Row(number, {}, "not a JSON object")
 
 
-class _Feed:
-    """Gives ijson the bytes that it wants, and stops it when one value runs past `most`."""
+def _members(text: JsonText) -> Iterator[Member | str]:
+    is_keyed = text.peek() == "{"
+    yield text.passed()
+    for place, _ in enumerate(text.members()):
+        member = _member(text, is_keyed=is_keyed)
+        if not place:
+            yield member.before[0]
+            member = member._replace(before=member.before[1:])
+        yield member
 
-    def __init__(self, file: TextIO, most: int) -> None:
-        self._file, self._most, self.unclaimed = file, most, 0
 
-    def read(self, size: int) -> bytes:
-        if self.unclaimed > self._most:
-            raise OverflowError
-        text = self._file.read(size // 4)
-        self.unclaimed += len(text)
-        return text.encode()
+def _member(text: JsonText, *, is_keyed: bool) -> Member:
+    before = text.passed()
+    key = text.key() if is_keyed else None
+    label, value = text.passed(), text.value()
+    return Member(before, label, text.passed(), value, key)
+
+
+def _whole(piece: Member | str) -> str:
+    return piece if isinstance(piece, str) else piece.before + piece.label + piece.text
+
+
+def _skip(text: JsonText) -> None:
+    consume(_members(text) if text.peek() in "[{" else [text.value()])
+
+
+def _skipped(text: JsonText) -> Any:
+    return _member(text, is_keyed=False).value

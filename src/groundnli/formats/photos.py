@@ -6,7 +6,7 @@ import warnings
 from os import PathLike, fspath
 from pathlib import Path
 
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from groundnli.core.arrays import as_picture, is_array
 from groundnli.core.errors import PhotoError, first_line, needing_extra
@@ -15,6 +15,15 @@ from groundnli.core.limits import MAX_PHOTO_BYTES, MAX_PHOTO_PIXELS
 
 # Pillow would hand EPS to Ghostscript, so the formats that it may try are listed.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "GIF", "BMP", "PPM")
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 _TOO_MANY_PIXELS = f"has more than the limit of {MAX_PHOTO_PIXELS:,} pixels"
 
 
@@ -81,7 +90,9 @@ def _read(photo: str | PathLike[str] | bytes) -> bytes:
     else:
         name = fspath(photo)
         if "://" in name:
-            raise PhotoError(f"{name}: a URL is not fetched. Download the photo and name the file")
+            raise PhotoError(
+                f"{name}: a URL is not fetched. Download the photos first, as with img2dataset"
+            )
         try:
             with Path(name).open("rb") as file:
                 content = file.read(MAX_PHOTO_BYTES + 1)
@@ -107,16 +118,32 @@ def _opened(content: bytes, name: str) -> Image.Image:
 
 
 def _upright(picture: Image.Image) -> Image.Image:
+    """Pillow's own way writes the EXIF anew, which fails if any other tag is mistyped."""
     try:
-        return ImageOps.exif_transpose(picture)
+        turn = _TURNS.get(int(picture.getexif().get(ExifTags.Base.Orientation, 1)))
     except Exception:  # Junk in EXIF raises all sorts, and says nothing about the pixels.
         return picture
+    upright = picture.copy() if turn is None else picture.transpose(turn)
+    for name in ("exif", "xmp", "XML:com.adobe.xmp", "Raw profile type exif"):
+        upright.info.pop(name, None)  # Or opening it again would turn it again.
+    return upright
+
+
+def _to_eight_bits(picture: Image.Image) -> Image.Image:
+    """A file seldom says how many of its bits it uses, so its brightest value has to."""
+    import numpy as np
+
+    values = np.nan_to_num(np.asarray(picture, np.float32), posinf=0, neginf=0)
+    values = values - (values.min() if values.min() < -0.25 else 0)
+    top = float(values.max())
+    whites = (*([1] if picture.mode == "F" else []), 255, 1023, 4095, 65535)
+    white = next((white for white in whites if top <= white * 1.01), top)
+    return Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
 
 
 def _to_rgb(picture: Image.Image) -> Image.Image:
-    if picture.mode.startswith("I"):
-        # Pillow's own conversion clips 16-bit values to white.
-        picture = picture.convert("I").point(lambda value: value / 257 + 0.5).convert("L")
+    if picture.mode[0] in "IF":
+        picture = _to_eight_bits(picture)
     if picture.has_transparency_data:
         white = Image.new("RGBA", picture.size, "white")
         picture = Image.alpha_composite(white, picture.convert("RGBA"))

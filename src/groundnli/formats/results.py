@@ -44,6 +44,7 @@ def _record(row: FieldRow) -> dict[str, Any]:
         "evidence": {source: said for source, said in evidence.items() if said},
         "conflict": str(row.cells.get("conflict")).lower() == "true",
         "extra": _nested(row.cells, "extra"),
+        "source": {k: v for k, v in _nested(row.cells, "source").items() if v not in ("", None)},
     }
 
 

@@ -3,8 +3,9 @@
 import codecs
 import gzip
 import math
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from groundnli.core.spelling import option
 
 _DEEPEST = 50
 LINES_SEARCHED_FOR_HEADER = 30
+JSON_FORMATS = (".json", ".jsonl", ".ndjson")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 """A spreadsheet would run such a cell, so it is written after an apostrophe, and read without."""
 
@@ -27,6 +29,25 @@ class Row:
     """The line that it starts on or, in a JSON list, its place."""
     cells: Mapping[str, Any]
     problem: str | None = None
+    more_lines: int = 0
+    """How many it runs on for."""
+
+
+@dataclass(frozen=True)
+class Naming:
+    """How a reader knows a header."""
+
+    keys: Set[str]
+    by_position: bool = False
+    """Columns were chosen by number, so there may be none."""
+
+    def is_known(self, name: str) -> bool:
+        return column_key(name) in self.keys
+
+
+def column_key(name: str) -> str:
+    """Equal for `pair_id`, `pairID` and `Pair ID`."""
+    return re.sub(r"[\s_-]", "", name.lower())
 
 
 def column_names(header: Iterable[str]) -> list[str]:

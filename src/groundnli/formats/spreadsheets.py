@@ -3,21 +3,38 @@
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zipfile import BadZipFile, ZipFile
 
 import openpyxl
+from openpyxl.utils.escape import unescape
 
 from groundnli.core.errors import GroundnliError, first_line
 from groundnli.core.limits import MAX_SPREADSHEET_BYTES
 from groundnli.formats.rows import LINES_SEARCHED_FOR_HEADER, Row, column_names
 
 
+class Table(NamedTuple):
+    sheet: Any
+    header: int
+    names: list[str]
+
+
 def read_spreadsheet(path: Path, is_known: Callable[[str], bool]) -> Iterator[Row]:
-    """The rows under the header: the early row, on any sheet, that has the most known names."""
+    with opened_workbook(path) as book:
+        if not (table := table_in(book, is_known)):
+            return
+        for number, cells in _filled_rows(table.sheet):
+            if number > table.header:
+                own = column_names([*table.names, *[""] * (len(cells) - len(table.names))])
+                yield Row(number, dict(zip_longest(own, cells, fillvalue="")))
+
+
+@contextmanager
+def opened_workbook(path: Path) -> Iterator[Any]:
     try:
         with ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_SPREADSHEET_BYTES:
@@ -25,20 +42,20 @@ def read_spreadsheet(path: Path, is_known: Callable[[str], bool]) -> Iterator[Ro
         with warnings.catch_warnings(action="ignore"):  # Of styles that it does not know.
             book = openpyxl.load_workbook(path, read_only=True, data_only=True)
         with closing(book):
-            candidates = [
-                (sheet, number, column_names(cells))
-                for sheet in book.worksheets
-                for number, cells in islice(_filled_rows(sheet), LINES_SEARCHED_FOR_HEADER)
-            ]
-            if not candidates:
-                return
-            sheet, header, names = max(candidates, key=lambda c: sum(map(is_known, c[2])))
-            for number, cells in _filled_rows(sheet):
-                if number > header:
-                    own = column_names([*names, *[""] * (len(cells) - len(names))])
-                    yield Row(number, dict(zip_longest(own, cells, fillvalue="")))
+            yield book
     except (BadZipFile, KeyError, ValueError, SyntaxError) as error:
         raise GroundnliError(f"{path} cannot be read as .xlsx: {first_line(error)}.") from None
+
+
+def table_in(book: Any, is_known: Callable[[str], bool]) -> Table | None:
+    """Its header is the early row, on any visible sheet, that has the most known names."""
+    candidates = (
+        Table(sheet, number, column_names(cells))
+        for sheet in book.worksheets
+        if sheet.sheet_state == "visible"
+        for number, cells in islice(_filled_rows(sheet), LINES_SEARCHED_FOR_HEADER)
+    )
+    return max(candidates, key=lambda table: sum(map(is_known, table.names)), default=None)
 
 
 def _filled_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
@@ -56,4 +73,4 @@ def _text(cell: Any) -> str:
         return ""
     # A spreadsheet shows 7 as 007 by its format alone.
     is_padded = type(cell.value) is int and re.fullmatch("0+", cell.number_format or "")
-    return str(cell.value).zfill(len(cell.number_format) if is_padded else 0)
+    return str(unescape(str(cell.value))).zfill(len(cell.number_format) if is_padded else 0)

@@ -1,7 +1,6 @@
 """Reading any table as fields, found by the usual names of their columns."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -14,13 +13,21 @@ from groundnli.core.spelling import option
 from groundnli.formats.captioned_folders import read_captioned_folder
 from groundnli.formats.delimited import read_delimited
 from groundnli.formats.json_rows import read_json_rows
-from groundnli.formats.rows import Row, table_format
+from groundnli.formats.nesting import found
+from groundnli.formats.rows import JSON_FORMATS, Naming, Row, column_key, table_format
+from groundnli.formats.tars import read_tar
 
 Fields = Mapping[str, Sequence[str]]
 """For each field, the names that its column goes by, the preferred one first."""
+Guess = Callable[[Sequence[Row], Mapping[str, str]], dict[str, str]]
+"""From the first rows and the columns that were found, those of fields that were not."""
 
 _ROWS_SEARCHED_FOR_COLUMNS = 32
 _NOT_READ = (".xls", ".ods", ".numbers", ".zip")
+
+
+class NoRowsError(GroundnliError):
+    """Among shards, that is no fault."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,13 +35,31 @@ class FieldRow:
     origin: str
     cells: Mapping[str, Any]
     columns: Mapping[str, str]
-    """The column that holds each field that the row has."""
+    """The column, or the dotted path, that holds each field that the row has."""
     problem: str | None
+    record: Row
+
+    def cell(self, field: str) -> Any:
+        if (name := self.columns.get(field)) is None or name in self.cells:
+            return name and self.cells[name]
+        return next((value for _, value in found(self.cells, name)), None)
 
     def text(self, field: str) -> str | None:
         """The field with no stray spaces, or None if it is blank or absent."""
-        value = self.cells[self.columns[field]] if field in self.columns else None
+        value = self.cell(field)
         return None if value is None else str(value).strip() or None
+
+
+def naming_of(fields: Fields, chosen: Mapping[str, str]) -> Naming:
+    names = [
+        name for field in fields for name in ([chosen[field]] if field in chosen else fields[field])
+    ]
+    # Under a header, a position still means its column.
+    by_position = any(map(str.isdecimal, chosen.values()))
+    names += [name for own in fields.values() for name in own] if by_position else []
+    return Naming(
+        {column_key(key) for name in names for key in (name, name.split(".")[0])}, by_position
+    )
 
 
 def read_fields(
@@ -45,55 +70,59 @@ def read_fields(
     *,
     encoding: str | None = None,
     can_choose: bool = True,
+    guess: Guess | None = None,
 ) -> Iterator[FieldRow]:
     """Stream a table of any format. `chosen` names the columns of some fields."""
-    chosen = chosen or {}
+    chosen = dict(chosen or {})
     for field in chosen.keys() - fields.keys():
         raise GroundnliError(f'{option("columns")}: "{field}" is not one of {", ".join(fields)}.')
-    taken = {column_key(name) for name in chosen.values()}
-    keys = {
-        field: [column_key(chosen[field])]
-        if field in chosen
-        else [key for key in map(column_key, names) if key not in taken]
-        for field, names in fields.items()
-    }
-
-    @lru_cache(maxsize=64)
-    def find(names: tuple[str, ...]) -> dict[str, str]:
-        by_key = {column_key(name): name for name in reversed(names)}
-        found = {field: [by_key[key] for key in keys[field] if key in by_key] for field in keys}
-        return {field: columns[0] for field, columns in found.items() if columns}
-
-    known = {key for field_keys in keys.values() for key in field_keys}
-    head, rows = spy(_read_rows(path, encoding, known), _ROWS_SEARCHED_FOR_COLUMNS)
+    head, rows = spy(
+        _read_rows(path, encoding, naming_of(fields, chosen)), _ROWS_SEARCHED_FOR_COLUMNS
+    )
     if not head:
-        raise GroundnliError(f"{path} has no rows: it is empty, or has only a header.")
+        raise NoRowsError(f"{path} has no rows: it is empty, or has only a header.")
     names = tuple(dict.fromkeys(name for row in head for name in row.cells))
     if not names:
         raise GroundnliError(f"{path}, row {head[0].number}: {head[0].problem or 'empty'}.")
+    for field, name in chosen.items():
+        if name.isdecimal() and name not in names and 0 < int(name) <= len(names):
+            chosen[field] = names[int(name) - 1]
+    wanted = (guess(head, chosen | _columns(names, fields, chosen)) if guess else {}) | chosen
+    paths = {
+        field: name
+        for field, name in wanted.items()
+        if name not in names and "." in name and any(any(found(row.cells, name)) for row in head)
+    }
+    find = lru_cache(maxsize=64)(lambda own: _columns(own, fields, wanted) | paths)
     for field in [*chosen, *required]:
         if field not in find(names):
-            wanted = f'column "{chosen[field]}"' if field in chosen else f"{field} column"
+            lacking = f'column "{chosen[field]}"' if field in chosen else f"{field} column"
             naming = option("columns", {field: "NAME"})
-            remedy = f"Name one with {naming}" if can_choose else f"Call it {field}"
+            remedy = (
+                f"Name one with {naming}, or by its number" if can_choose else f"Call it {field}"
+            )
             raise GroundnliError(
-                f"{path} has no {wanted}; it has {', '.join(names)[:200]}. {remedy}."
+                f"{path} has no {lacking}; it has {', '.join(names)[:200]}. {remedy}."
             )
     return (
-        FieldRow(f"{path}, row {row.number}", row.cells, find(tuple(row.cells)), row.problem)
+        FieldRow(f"{path}, row {row.number}", row.cells, find(tuple(row.cells)), row.problem, row)
         for row in rows
     )
 
 
-def column_key(name: str) -> str:
-    """Equal for `pair_id`, `pairID` and `Pair ID`."""
-    return re.sub(r"[\s_-]", "", name.lower())
+def _columns(names: Sequence[str], fields: Fields, chosen: Mapping[str, str]) -> dict[str, str]:
+    taken = {column_key(name) for name in chosen.values()}
+    by_key = {column_key(name): name for name in reversed(names)}
+    columns: dict[str, str] = {}
+    for field, usual in fields.items():
+        free = (key for key in map(column_key, usual) if key not in taken)
+        for key in [column_key(chosen[field])] if field in chosen else free:
+            if key in by_key:
+                columns.setdefault(field, by_key[key])
+    return columns
 
 
-def _read_rows(path: Path, encoding: str | None, known_keys: set[str]) -> Iterator[Row]:
-    def is_known(name: str) -> bool:
-        return column_key(name) in known_keys
-
+def _read_rows(path: Path, encoding: str | None, naming: Naming) -> Iterator[Row]:
     extension = table_format(path)
     if path.is_dir():
         return read_captioned_folder(path, encoding)
@@ -107,11 +136,13 @@ def _read_rows(path: Path, encoding: str | None, known_keys: set[str]) -> Iterat
     if extension == ".xlsx":
         from groundnli.formats.spreadsheets import read_spreadsheet
 
-        return read_spreadsheet(path, is_known)
+        return read_spreadsheet(path, naming.is_known)
     if extension == ".parquet":
         from groundnli.formats.parquet import read_parquet
 
         return read_parquet(path)
-    if extension in (".json", ".jsonl", ".ndjson"):
-        return read_json_rows(path, encoding, line_by_line=extension != ".json")
-    return read_delimited(path, encoding, is_known)
+    if extension == ".tar":
+        return read_tar(path, encoding)
+    if extension in JSON_FORMATS:
+        return read_json_rows(path, encoding, naming.is_known)
+    return read_delimited(path, encoding, naming)

@@ -12,18 +12,17 @@ from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.labels import gold_name
 from groundnli.formats.examples import FIELDS, PASSED_THROUGH
-from groundnli.formats.rows import FORMULA_STARTS, table_format
-from groundnli.formats.tables import column_key
+from groundnli.formats.rows import FORMULA_STARTS, column_key, table_format
 from groundnli.runtime.files import replacing, write_text
 
 Records = Iterable[Mapping[str, Any]]
 
-_FORMATS = (".jsonl", ".json", ".csv", ".tsv", ".parquet")
+OUTPUT_FORMATS = (".jsonl", ".json", ".csv", ".tsv", ".parquet")
 
 
 def check_format(path: Path) -> None:
-    if table_format(path) not in _FORMATS:
-        raise GroundnliError(f"{path}: the name must end in one of {', '.join(_FORMATS)}.")
+    if table_format(path) not in OUTPUT_FORMATS:
+        raise GroundnliError(f"{path}: the name must end in one of {', '.join(OUTPUT_FORMATS)}.")
 
 
 def json_line(record: Mapping[str, Any]) -> str:
@@ -90,7 +89,7 @@ def _example_row(example: Example) -> dict[str, Any]:
 
 
 def _bare_cell(value: Any) -> str:
-    return "" if value is None else re.sub(r"[\t\r\n]+", " ", str(_cell(value)))
+    return "" if value is None else re.sub(r"[\t\r\n]+", " ", str(as_cell(value)))
 
 
 def write_table(file: TextIO, records: Callable[[], Records], delimiter: str) -> None:
@@ -98,9 +97,9 @@ def write_table(file: TextIO, records: Callable[[], Records], delimiter: str) ->
     # The row's own columns go last, wherever they first turned up.
     columns = sorted(names, key=lambda name: name.startswith("extra."))
     writer = csv.writer(file, delimiter=delimiter)
-    writer.writerow(map(_cell, columns))
+    writer.writerow(map(as_cell, columns))
     for record in records():
-        writer.writerow(_cell(record.get(column)) for column in columns)
+        writer.writerow(as_cell(record.get(column)) for column in columns)
 
 
 def _flat(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -113,7 +112,7 @@ def _flat(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def _cell(value: Any) -> Any:
+def as_cell(value: Any) -> Any:
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
     if isinstance(value, str) and value.startswith(FORMULA_STARTS) and not _is_harmless(value):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 
 from more_itertools import chunked
 
@@ -31,11 +30,11 @@ def generate_file(
                 sentences = [s for outcome in own if isinstance(outcome, list) for s in outcome]
                 yield {"pairs": [_pair(row, k, s.to_dict()) for k, s in enumerate(sentences, 1)]}
 
-    rows = data.with_photos_if_required(data.file.read_sources())
+    rows = data.first(data.file.read_sources())
     numbered = (replace(row, id=row.id or str(number)) for number, row in enumerate(rows, 1))
     signatures = {"generator": generator.signature, "request": f"{n} of {', '.join(labels)}"}
     job = Job(data, destination, signatures, by_photo="image" in generator.sources)
-    with job.open(islice(numbered, data.limit)) as journal:
+    with job.open(numbered) as journal:
         yield from results_of(journal, in_this_process(work), "Writing")
         if destination.path:
             write_records(

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 from more_itertools import duplicates_everseen
@@ -58,9 +59,13 @@ class Dataset:
         self.report_repeats(list(duplicates_everseen(e.id for e in usable if e.id is not None)))
         return usable, skipped
 
-    def with_photos_if_required(self, examples: Iterable[Example]) -> Iterator[Example]:
+    def first(self, examples: Iterable[Example]) -> Iterator[Example]:
+        """Up to the limit, of those that have a photo if one is required."""
         problem: Callable[..., str | None] = lru_cache(maxsize=512)(photo_problem)
-        return (e for e in examples if not self.require_image or (e.image and not problem(e.image)))
+        chosen = (
+            e for e in examples if not self.require_image or (e.image and not problem(e.image))
+        )
+        return islice(chosen, self.limit)
 
     def report_repeats(self, ids: Sequence[str]) -> None:
         if ids:
@@ -83,14 +88,18 @@ class Dataset:
 
     @property
     def signature(self) -> str:
-        parts = [self.file.signature]
+        return "|".join([self.file.signature, *self.settings])
+
+    @property
+    def settings(self) -> list[str]:
+        parts = []
         if self.subset:
             parts.append(f"subset:{file_hash(self.subset)}")
         if self.require_image:
             parts.append("require-image")
         if self.limit:
             parts.append(f"limit:{self.limit}")
-        return "|".join(parts)
+        return parts
 
     def _within(self, subset: Path, examples: list[Example]) -> list[Example]:
         ids = read_ids(subset)

@@ -3,18 +3,22 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import fields, replace
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
+from groundnli.jobs.shard_book import ShardBook
 
 FORMAT = 2
-"""2 adds a row's question and spans, which a row of 1 simply lacks."""
-_PHOTO_BYTES_HELD = 200_000_000
+"""2 adds shards, and a row's question, spans and source, which a row of 1 simply lacks."""
+PHOTO_BYTES_HELD = 200_000_000
+UNWRITTEN = "unwritten"
+"""Among the signatures until the output is whole."""
 
 Record = dict[str, Any]
 
@@ -31,6 +35,13 @@ _SCHEMA = f"""
         failed INTEGER NOT NULL DEFAULT 0
     );
     CREATE TABLE IF NOT EXISTS embedded (photo TEXT PRIMARY KEY, content BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS shards (
+        shard INTEGER PRIMARY KEY, state TEXT NOT NULL, finished INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE TABLE IF NOT EXISTS shard_rows (
+        shard INTEGER, row INTEGER, origin TEXT, result TEXT, failed INTEGER,
+        PRIMARY KEY (shard, row)
+    );
     CREATE INDEX IF NOT EXISTS by_photo ON rows (photo, turn);
     CREATE INDEX IF NOT EXISTS waiting ON rows (turn, number) WHERE result IS NULL;
     PRAGMA user_version = {FORMAT};
@@ -41,6 +52,9 @@ _SCHEMA = f"""
 class Journal:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
+        self.shards = ShardBook(database)
+        self.locate: Callable[[str], str | Path] | None = None
+        """Finds a photo by its name anew, since its folder may have moved."""
 
     @classmethod
     @contextmanager
@@ -79,9 +93,8 @@ class Journal:
             for number, example in enumerate(examples, 1)
         )
         with self._database as database:
-            database.execute("DELETE FROM rows")
-            database.execute("DELETE FROM embedded")
-            database.execute("DELETE FROM signatures")
+            for table in ("rows", "embedded", "signatures", "shards", "shard_rows"):
+                database.execute(f"DELETE FROM {table}")
             database.executemany("INSERT INTO signatures VALUES (?, ?)", signatures.items())
             database.executemany(
                 """INSERT INTO rows (number, id, photo, example, turn) VALUES (
@@ -94,24 +107,35 @@ class Journal:
     def forget_failures(self) -> None:
         with self._database as database:
             database.execute("UPDATE rows SET result = NULL, failed = 0 WHERE failed")
+        self.shards.forget_failures()
+
+    def sign_off(self) -> None:
+        with self._database as database:
+            database.execute("DELETE FROM signatures WHERE name = ?", [UNWRITTEN])
 
     def progress(self) -> tuple[int, int]:
         """How many rows are finished, and how many there are."""
         done, total = self._database.execute("SELECT count(result), count(*) FROM rows").fetchone()
-        return done, total
+        in_shards = self.shards.rows_before(None)
+        return done + in_shards, total + in_shards
 
-    def waiting(self, most: int) -> list[tuple[int, Example]]:
+    def waiting(self, most: int, after: tuple[int, int] = (0, 0)) -> list[tuple[int, Example]]:
         """The next rows to do. Those of one photo come together, however far apart they lie."""
         query = """SELECT number, example, content FROM rows LEFT JOIN embedded USING (photo)
-            WHERE result IS NULL ORDER BY turn, number LIMIT ?"""
+            WHERE result IS NULL AND (turn, number) > (?, ?) ORDER BY turn, number LIMIT ?"""
         rows, held = [], 0
-        for number, example, content in self._database.execute(query, [most]):
-            rows.append(
-                (number, Example(**json.loads(example) | ({"image": content} if content else {})))
-            )
-            if (held := held + len(content or b"")) > _PHOTO_BYTES_HELD:
+        for number, example, content in self._database.execute(query, [*after, most]):
+            own = json.loads(example)
+            if self.locate and own["image"] and own["image_name"]:
+                own["image"] = self.locate(own["image_name"])
+            rows.append((number, Example(**own | ({"image": content} if content else {}))))
+            if (held := held + len(content or b"")) > PHOTO_BYTES_HELD:
                 break
         return rows
+
+    def turn_of(self, number: int) -> tuple[int, int]:
+        query = "SELECT turn FROM rows WHERE number = ?"
+        return self._database.execute(query, [number]).fetchone()[0], number
 
     def repeated_ids(self) -> list[str]:
         """The first two."""
@@ -135,7 +159,7 @@ class Journal:
 
     def results(self) -> Iterator[Record]:
         rows = self._database.execute("SELECT result FROM rows ORDER BY number")
-        return (json.loads(result) for (result,) in rows)
+        return chain((json.loads(result) for (result,) in rows), self.shards.results())
 
     def _kept(self, example: Example) -> str | None:
         """A name for the example's photo. One that the input holds as bytes is stored, once."""
@@ -149,16 +173,22 @@ class Journal:
 
 
 @contextmanager
-def embedded_photos(path: Path | None) -> Iterator[Callable[[int], bytes | None]]:
-    """Yields what finds a row's photo, where a finished job's input held it as bytes."""
-    if path is None or not path.exists():
-        yield lambda number: None
-        return
-    query = "SELECT content FROM rows JOIN embedded USING (photo) WHERE number = ?"
-    with closing(sqlite3.connect(path)) as database:
-        yield lambda number: next(
-            (content for (content,) in database.execute(query, [number])), None
-        )
+def embedded_photos(path: Path | None) -> Iterator[Callable[[int, Record], bytes | None]]:
+    """Yields what finds the photo of a result that does not point at its input. It finds none if
+    the journal's row of that number is another row, or a job is running."""
+    query = """SELECT content, result FROM rows JOIN embedded USING (photo)
+        WHERE number = ? AND result IS NOT NULL"""
+
+    def photo(number: int, result: Record) -> bytes | None:
+        with suppress(sqlite3.Error):
+            for content, stored in database.execute(query, [number]):
+                own = json.loads(stored)
+                if all((own.get(key) or None) == result[key] for key in ("id", "image", "claim")):
+                    return bytes(content)
+        return None
+
+    with closing(sqlite3.connect(path if path and path.exists() else "", timeout=0)) as database:
+        yield photo
 
 
 def fingerprint(examples: Iterable[Example]) -> str:

@@ -11,14 +11,17 @@ from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.judges import WINDOW
 from groundnli.core.spelling import option
+from groundnli.formats.sources import seen_from, shard_name
 from groundnli.formats.writing import check_format
 from groundnli.jobs.datasets import Dataset
-from groundnli.jobs.journal import Journal, Record
+from groundnli.jobs.journal import UNWRITTEN, Journal, Record
 from groundnli.jobs.signatures import drift, firm
-from groundnli.runtime.files import prepare_output
+from groundnli.runtime.files import prepare_output, text_hash
 from groundnli.runtime.progress import track
 
 log = logging.getLogger(__name__)
+
+_FOLDER = "folder of photos"
 
 Work = Callable[[Sequence[Example]], Iterable[Record]]
 """Gives one record for each example, in order. A record with an `error` key has failed."""
@@ -46,18 +49,24 @@ class Job:
     signatures: Mapping[str, str]
     """What else decides the results. A job is resumed only under the same ones."""
     by_photo: bool
+    by_shard: bool = False
+    """The journal then holds no rows to begin with."""
 
     @contextmanager
     def open(self, examples: Iterable[Example]) -> Iterator[Journal]:
         """The journal: a new one that holds `examples`, or the one that is being resumed."""
         self._prepare()
-        path, signatures = self.destination.path, {"input": self.data.signature, **self.signatures}
-        if self.by_photo:
-            signatures["folder of photos"] = str(self.data.file.photo_folder.resolve())
+        path, file = self.destination.path, self.data.file
+        signatures = {"input": self._input_signature(), **self.signatures}
+        if self.by_photo and path:
+            signatures[_FOLDER] = seen_from(path, file.photo_folder)
         resume, force = option("resume"), option("force")
         with Journal.open(self.destination.journal) as journal:
             done, total = journal.progress()
             if self.destination.resume and total:
+                # The first release kept the folder's whole path.
+                if journal.signatures.get(_FOLDER) == str(file.photo_folder.resolve()):
+                    signatures[_FOLDER] = journal.signatures[_FOLDER]
                 for name, signature in signatures.items():
                     if firm(journal.signatures.get(name, "")) != firm(signature):
                         raise GroundnliError(
@@ -65,16 +74,30 @@ class Job:
                             f"started. Pass {force} in place of {resume} to start again."
                         )
                 go_on(journal, signatures)
-            elif 0 < done < total and not self.destination.force:
+            elif (
+                done
+                and (done < total or UNWRITTEN in journal.signatures)
+                and not self.destination.force
+            ):
+                of_total = "" if self.by_shard else f" of {total:,}"
                 raise GroundnliError(
-                    f"{path} was interrupted after {done:,} of {total:,} rows. "
+                    f"{path} was interrupted after {done:,}{of_total} rows. "
                     f"Pass {resume} to go on, or {force} to start again."
                 )
             else:
-                journal.start(signatures, examples, by_photo=self.by_photo)
+                journal.start(signatures | {UNWRITTEN: ""}, examples, by_photo=self.by_photo)
                 self.data.report_repeats(journal.repeated_ids())
-            self.data.refuse_if_empty(journal.progress()[1])
+            self.data.refuse_if_empty(self.by_shard or journal.progress()[1])
+            journal.locate = None if file.shards else file.photos.locate
             yield journal
+            journal.sign_off()
+
+    def _input_signature(self) -> str:
+        if not self.by_shard:
+            return self.data.signature
+        file = self.data.file
+        names = text_hash(ascii([shard_name(file, shard) for shard in file.shards]))
+        return "|".join([f"shards:{names}", *file.settings, *self.data.settings])
 
     def _prepare(self) -> None:
         destination = self.destination
@@ -82,7 +105,7 @@ class Job:
             return
         path, resumable = destination.path, destination.journal.exists()
         check_format(path)
-        if path.resolve() == self.data.file.path.resolve():
+        if path.resolve() in {part.path.resolve() for part in self.data.file.parts}:
             raise GroundnliError(f"{option('output', path)} is the input. Name another file.")
         if path.is_file() and resumable and not (destination.resume or destination.force):
             raise GroundnliError(
@@ -97,7 +120,9 @@ def go_on(journal: Journal, signatures: Mapping[str, str]) -> None:
         if warning := drift(journal.signatures[name], signature):
             log.warning("%s", warning)
     journal.forget_failures()
-    log.info("Resuming: %s of %s rows are done.", *(f"{n:,}" for n in journal.progress()))
+    done, total = journal.progress()
+    of_total = "" if journal.shards.states() else f" of {total:,}"
+    log.info("Resuming: %s%s rows are done.", f"{done:,}", of_total)
 
 
 def results_of(journal: Journal, engine: Engine, title: str) -> Iterator[tuple[str, Record]]:

@@ -8,6 +8,7 @@ from more_itertools import chunked
 
 from groundnli.claims.language import is_foreign
 from groundnli.claims.questions import polarity
+from groundnli.claims.sentences import blanked
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.judges import WINDOW, Judge
@@ -41,7 +42,7 @@ class PretrainedJudge(Judge):
                     yield self._weighing.verdict(example, parts)
 
     def _warn_once(self, example: Example) -> None:
-        if is_foreign(example.claim):
+        if is_foreign(blanked(example.claim)):
             doubt = "Some text does not look like English, the only language that the judge knows."
         elif self._scoring.whole and example.question and polarity(example.claim) is not None:
             doubt = "A claim that is judged whole is judged without its question."

@@ -7,7 +7,7 @@ from more_itertools import chunked, take
 from sentencex import segment
 
 from groundnli.claims.sentences import sentence_spans
-from groundnli.core.examples import Example
+from groundnli.core.examples import Example, well_formed
 from groundnli.core.judges import WINDOW, Judge
 from groundnli.core.labels import LABELS
 from groundnli.core.limits import MAX_TEXT_CHARACTERS
@@ -16,7 +16,9 @@ from groundnli.judging.weighing import verdict_of
 
 
 def split_sentences(text: str) -> list[str]:
-    return [piece.strip() for piece in segment("en", text) if any(map(str.isalnum, piece))]
+    return [
+        piece.strip() for piece in segment("en", well_formed(text)) if any(map(str.isalnum, piece))
+    ]
 
 
 class SentenceJudge(Judge):

@@ -98,6 +98,31 @@ def changes(rows: Mapping[str, Mapping[str, Any]], meaning: str) -> Figure:
     return figure
 
 
+def shares(series: Mapping[str, Mapping[str, tuple[float, Sequence[float] | None]]]) -> Figure:
+    """series: for each of two measures, each group's share and its interval."""
+    names = list(next(iter(series.values())))
+    figure, (panel,) = panels(1, 7.5, 1.3 + 0.45 * len(names))
+    drawn = [(measure, groups) for measure, groups in series.items() if groups]
+    for turn, ((measure, groups), colour) in enumerate(zip(drawn, (BLUE, ORANGE), strict=False)):
+        places = [names.index(name) + 0.25 * turn - 0.125 * (len(drawn) - 1) for name in groups]
+        lows, highs = zip(
+            *(bounds or (share, share) for share, bounds in groups.values()), strict=True
+        )
+        panel.hlines(places, lows, highs, color=colour)
+        panel.plot(
+            [share for share, _ in groups.values()], places, "o", color=colour, label=measure
+        )
+    panel.set_yticks(
+        range(len(names)),
+        [ascii(name)[1:-1][:40] if not name.isprintable() else name[:40] for name in names],
+        parse_math=False,
+    )
+    panel.set(xlim=(0, None), ylim=(len(names) - 0.5, -0.5))
+    panel.xaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    return figure
+
+
 def dice_and_cider(points: Sequence[Sequence[float]]) -> Figure:
     figure, (histogram, scatter) = panels(2, 8, 3.2)
     overlaps, ciders = zip(*points, strict=True)

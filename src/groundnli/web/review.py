@@ -6,7 +6,7 @@ from fastapi import FastAPI, Path, Query, Response
 from pydantic import BaseModel, Field
 
 from groundnli.core.labels import Label
-from groundnli.core.limits import MAX_ROW_CHARACTERS, MAX_TEXT_CHARACTERS
+from groundnli.core.limits import MAX_TEXT_CHARACTERS
 from groundnli.curation.reviewing import Action, Review
 from groundnli.web.site import Access, new_site, photo_response
 
@@ -20,7 +20,7 @@ class Decision(BaseModel):
 
 
 def review_app(review: Review, access: Access) -> FastAPI:
-    app = new_site("review.html", access, MAX_ROW_CHARACTERS)
+    app = new_site("review.html", access, 100 * MAX_TEXT_CHARACTERS)
 
     @app.get("/rows")
     def rows(

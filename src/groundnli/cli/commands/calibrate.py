@@ -64,7 +64,9 @@ def calibrate(
         raise UsageError("Give --images once, or once for each --data.")
     prepare_output(out, overwrite=force)
     datasets = [
-        Rows(folder, columns, encoding, labels, limit, require_image).dataset(path)
+        Rows(folder, columns, encoding, labels, limit=limit, require_image=require_image).dataset(
+            path
+        )
         for path, folder in zip(data, cycle(images or [None]))
     ]
     spec = JudgeSpec(

@@ -131,10 +131,10 @@ def check(
         _show(tally.count(results), as_json, output)
         say(f"{tally.summary} {estimate}")
     else:
-        from groundnli.jobs.cluster import on_ray
+        from groundnli.jobs.actors import RayEngine
 
         elsewhere = (
-            on_ray(replace(spec, backends={}).load, spec.device, workers)
+            RayEngine(replace(spec, backends={}).load, spec.device, workers)
             if engine == "ray"
             else None
         )

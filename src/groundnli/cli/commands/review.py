@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, launch
+from typer import Option, launch
 
 from groundnli.cli import options
 from groundnli.cli.listening import Host, Port, Token, guarded_access
@@ -11,8 +11,11 @@ from groundnli.cli.terminal import print_line, stdout
 
 
 def review(
-    results: Annotated[Path, Argument(metavar="RESULTS", help="What `check --output` wrote.")],
+    results: options.Results,
     images: options.Images = None,
+    sample: Annotated[
+        int | None, Option(min=1, metavar="N", help="Label a random sample, for `summarize`.")
+    ] = None,
     export: Annotated[
         Path | None, Option(metavar="FILE", help="Write the cleaned data set, and do not serve.")
     ] = None,
@@ -34,10 +37,13 @@ def review(
     """
     from groundnli.curation.exporting import export_review
     from groundnli.curation.reviewing import Review
+    from groundnli.formats.rows import table_format
+    from groundnli.formats.writing import OUTPUT_FORMATS
 
     if export:
         stem, dot, extensions = export.name.partition(".")
-        labels = decisions or export.with_name(f"{stem}-labels{dot}{extensions}")
+        ending = dot + extensions if table_format(export) in OUTPUT_FORMATS else ".csv"
+        labels = decisions or export.with_name(f"{stem}-labels{ending}")
         counts = export_review(Review(results, images), export, labels, force=force)
         print_line(
             f"Kept {counts['keep']:,}, edited {counts['edit']:,} and dropped {counts['drop']:,}; "
@@ -47,7 +53,10 @@ def review(
     from groundnli.web.review import review_app
     from groundnli.web.server import Listener
 
-    app = review_app(Review(results, images), guarded_access(host, token))
+    opened = Review(results, images)
+    if sample:
+        opened.show_sample(sample)
+    app = review_app(opened, guarded_access(host, token))
     listener = Listener(host, port)
     print_line(f"Reviewing at {listener.address}{'/?token=YOUR_TOKEN' if token else ''}")
     if browser and stdout.is_terminal and not token:

@@ -13,6 +13,8 @@ async function load(start, place) {
   const label = byId("filter").value;
   const query = new URLSearchParams({ ...(label && { label }), ...(start != null && { start }) });
   page = await ask("GET", `rows?${query}`);
+  byId("sample").hidden = !page.sample;
+  byId("order").hidden = page.sample;
   const end = page.start + page.rows.length;
   byId("place").textContent = end ? `${page.start + 1} to ${end} of ${page.total}` : "No rows";
   byId("previous").disabled = page.start === 0;

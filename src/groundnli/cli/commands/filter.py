@@ -1,0 +1,71 @@
+"""groundnli filter"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from groundnli.cli import options
+from groundnli.cli.options import UsageError
+from groundnli.cli.terminal import print_json, print_line
+
+_STAYING = {
+    "supported": "by the judge",
+    "repaired": "repaired",
+    "keep": "by review",
+    "edit": "edited in review",
+    "unjudged": "that were not judged",
+}
+
+
+def filter_rows(
+    results: options.Results,
+    output: Annotated[
+        Path, Option(metavar="PATH", help="The cleaned set: a file or, for a folder, a folder.")
+    ],
+    threshold: Annotated[
+        float | None, Option(min=0, max=1, metavar="P", help="Keep rows with this much support.")
+    ] = None,
+    keep: Annotated[
+        float | None, Option(min=0, max=1, metavar="SHARE", help="Keep this share: the best.")
+    ] = None,
+    repair: Annotated[
+        bool, Option("--repair", help="Keep a failing claim if its false parts can be cut.")
+    ] = False,
+    rejected: Annotated[Path | None, Option(metavar="PATH", help="Write the rest here.")] = None,
+    scores: Annotated[bool, Option("--scores", help="Add the verdict's columns.")] = False,
+    moved_to: Annotated[
+        Path | None, Option("--input", metavar="PATH", help="The input, if it alone has moved.")
+    ] = None,
+    force: options.Force = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Copy the checked data set, in its own format, with only its supported rows.
+
+    Examples:
+      groundnli filter results.jsonl --output clean.csv
+      groundnli filter results.jsonl --output clean --keep 0.8 --repair --rejected rest
+    """
+    from groundnli.curation.fates import Rule
+    from groundnli.curation.filtering import filter_input
+
+    if threshold is not None and keep is not None:
+        raise UsageError("--threshold and --keep do not go together.")
+    counts = filter_input(
+        results,
+        Rule(threshold, keep, repair),
+        output,
+        rejected=rejected,
+        moved_to=moved_to,
+        scores=scores,
+        force=force,
+    )
+    kept = sum(counts[reason] for reason in _STAYING)
+    if as_json:
+        print_json({"rows": counts.total(), "kept": kept, "by_reason": dict(counts)})
+        return
+    why = ", ".join(
+        f"{counts[reason]:,} {words}" for reason, words in _STAYING.items() if counts[reason]
+    )
+    written = " and ".join(map(str, filter(None, (output, rejected))))
+    print_line(f"Kept {kept:,} of {counts.total():,} rows{why and f': {why}'}. Wrote {written}.")

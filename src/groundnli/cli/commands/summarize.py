@@ -1,0 +1,33 @@
+"""groundnli summarize"""
+
+from typing import Annotated
+
+from typer import Option
+
+from groundnli.cli import options
+from groundnli.cli.results import Output
+
+
+def summarize(
+    results: options.Results,
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="A column of the input to group the rows by.")
+    ] = None,
+    seed: options.Seed = 0,
+    report: options.Report = None,
+    force: options.Force = False,
+    as_json: options.AsJson = False,
+    markdown: options.Markdown = False,
+) -> None:
+    """Tell how much of a checked file is unsupported, and compare its groups.
+
+    Example:
+      groundnli summarize results.jsonl --by model --report summary.html
+    """
+    from groundnli.curation import summarizing
+    from groundnli.curation.summary_report import conclusion, summary_report, summary_tables
+
+    output = Output(as_json, markdown, report, force)
+    figures = summarizing.summarize(results, by, seed)
+    output.show(figures | {"summary": conclusion(figures)}, summary_tables(figures))
+    output.save(lambda: summary_report(str(results), figures))

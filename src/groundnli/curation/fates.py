@@ -1,0 +1,124 @@
+"""What is to become of each judged row: by the judge's score, by a repair, or by a person."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from itertools import repeat
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from groundnli.claims.repairing import repaired
+from groundnli.core.errors import GroundnliError
+from groundnli.core.examples import Pointer
+from groundnli.core.parts import Part
+from groundnli.core.verdicts import Verdict
+from groundnli.curation.reviewing import Review
+from groundnli.curation.tallying import Gate
+from groundnli.formats.copying.changes import SCORE_COLUMNS
+from groundnli.formats.results import read_results
+
+Reason = Literal["supported", "unsupported", "repaired", "keep", "edit", "drop", "unjudged"]
+"""The three verbs are a reviewer's."""
+
+_CUT_BELOW = 0.4
+"""A part's support. On dev answers, a higher one cut more true text than false."""
+
+
+class Fate(NamedTuple):
+    reason: Reason = "unjudged"
+    text: str | None = None
+    """The claim's new wording."""
+    label: str | None = None
+    support: float | None = None
+    failed_words: str = ""
+
+    @property
+    def stays(self) -> bool:
+        return self.reason not in ("unsupported", "drop")
+
+    @property
+    def scores(self) -> dict[str, Any]:
+        return dict(zip(SCORE_COLUMNS, (self.label, self.support, self.failed_words), strict=True))
+
+
+@dataclass(frozen=True)
+class Rule:
+    threshold: float | None = None
+    keep: float | None = None
+    """The share of the judged rows."""
+    repair: bool = False
+
+
+class Fates:
+    """By shard and row, on disk, since results may be many and in any order."""
+
+    def __init__(self, database: sqlite3.Connection, results: Path) -> None:
+        self._database, self._results = database, results
+        self.source: Pointer = {}
+        """Of the first row."""
+        self.fingerprints: dict[str, str] = {}
+        """By shard. An input that has none goes by the empty name."""
+        database.execute(
+            """CREATE TABLE fates (shard TEXT, row INTEGER, fate TEXT, PRIMARY KEY (shard, row))
+            WITHOUT ROWID"""
+        )
+
+    def add(self, verdict: Verdict, fate: Fate) -> None:
+        source = verdict.example.source or {}
+        self.source, shard = self.source or source, source.get("shard", "")
+        known = self.fingerprints.setdefault(shard, source.get("fingerprint", ""))
+        same = all(source.get(key) == self.source.get(key) for key in ("input", "options"))
+        if not (same and known == source.get("fingerprint") and "row" in source):
+            raise GroundnliError(f"{verdict.example.origin}: it is about another input than row 1.")
+        values = [shard, int(source["row"]), json.dumps(fate)]
+        self._database.execute("INSERT OR REPLACE INTO fates VALUES (?, ?, ?)", values)
+
+    def of(self, shard: str, row: int) -> Fate:
+        query = "SELECT fate FROM fates WHERE shard = ? AND row = ?"
+        found = self._database.execute(query, [shard, row]).fetchone()
+        return Fate(*json.loads(found[0])) if found else Fate()
+
+
+@contextmanager
+def decided(results: Path, rule: Rule | None) -> Iterator[Fates]:
+    """With no rule, only people's decisions drop or change a row."""
+    review = Review.if_begun(results)
+    decisions = review.decisions() if review else {}
+    passes = _passing(results, rule) if rule else repeat(True)
+    with closing(sqlite3.connect("")) as database:
+        fates = Fates(database, results)
+        for number, verdict in enumerate(read_results(results), 1):
+            reason, text = _judged(verdict, rule, next(passes))
+            reason, text = decisions.get(number, (reason, text))
+            support = verdict.support if verdict.probabilities else None
+            failed = "; ".join(verdict.failed_words)
+            fates.add(verdict, Fate(reason, text, verdict.label, support, failed))
+        yield fates
+
+
+def is_to_cut(part: Part) -> bool:
+    if part.probabilities:
+        return part.label != "entailment" and part.probabilities["entailment"] < _CUT_BELOW
+    return part.label != "entailment"
+
+
+def _judged(verdict: Verdict, rule: Rule | None, passes: bool) -> tuple[Reason, str | None]:
+    if verdict.error is not None or rule is None:
+        return "unjudged", None
+    if passes:
+        return "supported", None
+    text = repaired(verdict.example.claim, verdict.parts, is_to_cut) if rule.repair else None
+    return ("repaired", text) if text else ("unsupported", None)
+
+
+def _passing(results: Path, rule: Rule) -> Iterator[bool]:
+    if rule.keep is None:
+        gate = Gate("unsupported", rule.threshold)
+        return (not gate.matches(verdict) for verdict in read_results(results))
+    supports = np.fromiter((-1 if v.error else v.support for v in read_results(results)), float)
+    best = np.argsort(-supports, kind="stable")[: round(rule.keep * int((supports >= 0).sum()))]
+    return map(bool, np.isin(np.arange(len(supports)), best))
