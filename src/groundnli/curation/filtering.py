@@ -54,7 +54,7 @@ def input_for(results: Path, moved_to: Path | None = None) -> ExampleFile:
     if not (source := next(read_results(results)).example.source):
         raise NoInputError(
             f"{results} does not point at an input: it is of typed claims, or of an earlier "
-            "release. `groundnli review --export` can rebuild its rows."
+            "release. An export from `groundnli review` can rebuild its rows."
         )
     whole = input_of(source, results)
     whole = replace(whole, path=moved_to) if moved_to else whole

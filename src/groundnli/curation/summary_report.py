@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from groundnli.core.spelling import option
 from groundnli.reports.tables import Table, percent, points, points_interval
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ def conclusion(figures: Mapping[str, Any]) -> str:
     if figures["errors"]:
         said += f" {figures['errors']:,} more could not be judged."
     if not (true := figures.get("corrected")):
-        return f"{said} It errs. For the true rate, label rows with `review --sample 100`."
+        return f"{said} It errs. For the true rate, `review` with {option('sample', 100)}."
     return (
         f"{said} By your sample of {true['labelled']:,}, {true['rate']:.1%} are really wrong "
         f"(95% interval {_between(true['interval'])}%)."
