@@ -20,7 +20,8 @@ def main():
         claim, spans = verdict.example.claim, verdict.example.extra["spans"]
         false = {n for s in spans if s["kind"] == "false" for n in range(s["start"], s["end"])}
         passes = verdict.label == "entailment"
-        cuts = [] if passes else cuts_in(claim, verdict.parts, is_to_cut) or [(0, len(claim))]
+        cuts = [] if passes else cuts_in(claim, verdict.parts, is_to_cut)
+        cuts = [(0, len(claim))] if cuts is None else cuts
         gone = {n for start, end in cuts for n in range(start, end)}
         for n in (n for n, character in enumerate(claim) if character.isalnum()):
             counts["repairing", n in false, n in gone] += 1

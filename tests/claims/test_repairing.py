@@ -18,7 +18,7 @@ from groundnli.core.parts import Part
         ("beach, dog, sand", "beach, sand"),
         ("A man sits. A dog sleeps.", "A man sits."),
         ("A dog sleeps. It is brown.", None),
-        ("A man sits.", None),
+        ("A man sits.", "A man sits."),
     ],
 )
 def test_what_is_left_without_the_dog_reads_well(claim, left):

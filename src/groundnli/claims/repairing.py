@@ -14,11 +14,12 @@ _POINTS_BACK = re.compile(
     r"(?:he|she|it|they|his|her|its|their|these|those|both|another|one of)\b", re.IGNORECASE
 )
 _LEANS = re.compile(r"(?:which|who|such as|including)\b", re.IGNORECASE)
+_PARTS_OF_REASONING = 3
 
 
 def repaired(claim: str, parts: Sequence[Part], is_false: Callable[[Part], bool]) -> str | None:
-    """None if nothing is to be cut, or no supported fact would be left."""
-    if not (cuts := cuts_in(claim, parts, is_false)):
+    """None if what would be left is not sound."""
+    if (cuts := cuts_in(claim, parts, is_false)) is None:
         return None
     text = claim
     for start, end in reversed(cuts):
@@ -29,7 +30,10 @@ def repaired(claim: str, parts: Sequence[Part], is_false: Callable[[Part], bool]
     return text.strip()
 
 
-def cuts_in(claim: str, parts: Sequence[Part], is_false: Callable[[Part], bool]) -> list[Span]:
+def cuts_in(
+    claim: str, parts: Sequence[Part], is_false: Callable[[Part], bool]
+) -> list[Span] | None:
+    """A supported fact must be left, or most of a long answer, which may be all reasoning."""
     cuts: list[Span] = []
     kept: list[Part] = []
     lost_its_topic = False
@@ -45,7 +49,9 @@ def cuts_in(claim: str, parts: Sequence[Part], is_false: Callable[[Part], bool])
             cuts += _within_sentence(own, staying)
         lost_its_topic = bool(own) and own[0] not in staying
         kept += staying
-    return _merged(cuts) if any(part.label == "entailment" for part in kept) else []
+    is_reasoning = len(kept) >= max(_PARTS_OF_REASONING, len(parts) / 2)
+    is_sound = is_reasoning or any(part.label == "entailment" for part in kept)
+    return _merged(cuts) if is_sound else None
 
 
 def _staying(

@@ -25,7 +25,7 @@ Reason = Literal["supported", "unsupported", "repaired", "keep", "edit", "drop",
 """The three verbs are a reviewer's."""
 
 _CUT_BELOW = 0.4
-"""A part's support. On dev answers, a higher one cut more true text than false."""
+"""A part's support. On dev answers, a higher one removed no more false text."""
 
 
 class Fate(NamedTuple):
@@ -111,8 +111,12 @@ def _judged(verdict: Verdict, rule: Rule | None, passes: bool) -> tuple[Reason, 
         return "unjudged", None
     if passes:
         return "supported", None
-    text = repaired(verdict.example.claim, verdict.parts, is_to_cut) if rule.repair else None
-    return ("repaired", text) if text else ("unsupported", None)
+    claim = verdict.example.claim
+    text = repaired(claim, verdict.parts, is_to_cut) if rule.repair else None
+    # With nothing false in it, a row can still be under a bar that the user set.
+    if not text or (text == claim and (rule.threshold, rule.keep) != (None, None)):
+        return "unsupported", None
+    return "repaired", None if text == claim else text
 
 
 def _passing(results: Path, rule: Rule) -> Iterator[bool]:

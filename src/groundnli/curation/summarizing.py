@@ -25,6 +25,7 @@ FEWEST_LABELS = 10
 _MOST_GROUPS_IN_PAIRS = 8
 _WORDS_SHOWN = 10
 _RESAMPLES = 2000
+_EMPTY_WORDS = frozenset("also can each other out seen several them visible s".split())
 
 _ROW = np.dtype(
     [(name, "i8") for name in ("number", "group", "photo", "unsupported", "facts", "false_facts")]
@@ -79,7 +80,9 @@ class _Reader:
             )
             facts = [part.label for part in verdict.parts if part.label]
             failed = dict.fromkeys(words_in(" ".join(verdict.failed_words)))
-            self.words[name].update(filter(is_content, failed))
+            self.words[name].update(
+                (word for word in failed if is_content(word) and word not in _EMPTY_WORDS)
+            )
             fails, false_facts = (
                 verdict.label != "entailment",
                 len(facts) - facts.count("entailment"),
