@@ -14,7 +14,7 @@ import groundnli
 
 
 def default_judge():
-    judge = groundnli.load_judge(use="premise", device="cpu")
+    judge = groundnli.load_judge(use="premise", device="cpu", whole=True, trust="premise")
     return lambda examples: [verdict.label for verdict in judge.check_many(examples)]
 
 

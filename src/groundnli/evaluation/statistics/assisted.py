@@ -1,11 +1,11 @@
 """A true rate from a few human labels and many predictions: PPI++ (Angelopoulos et al. 2023)."""
 
 import numpy as np
-from scipy.stats import t as student
 
 from groundnli.evaluation.statistics.bootstrap import Floats, Interval
 
 _PRIOR_ERRORS = 1
+_Z = 1.96
 
 
 def assisted_rate(labels: Floats, predicted: Floats, everyone: Floats) -> tuple[float, Interval]:
@@ -24,7 +24,7 @@ def assisted_rate(labels: Floats, predicted: Floats, everyone: Floats) -> tuple[
     # One error is added, since a sample with none does not show that the judge makes none.
     left = (labels - weight * predicted).var() * n + _PRIOR_ERRORS
     gain = max(1.0, labels.var() * n / left)
-    worth, z = n * gain / (1 - n / len(everyone)), float(student.ppf(0.975, max(1, n - 2)))
+    worth, z = n * gain / (1 - n / len(everyone)), _Z
     middle = (rate + z**2 / (2 * worth)) / (1 + z**2 / worth)
     half = z / (1 + z**2 / worth) * np.sqrt(rate * (1 - rate) / worth + z**2 / (4 * worth**2))
     return rate, (max(0.0, float(middle - half)), min(1.0, float(middle + half)))
