@@ -10,7 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 from groundnli.claims.repairing import cuts_in
-from groundnli.curation.fates import is_to_cut
+from groundnli.curation.cleaning.fates import is_to_cut
 from groundnli.formats.results import read_results
 
 

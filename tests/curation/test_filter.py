@@ -15,8 +15,8 @@ from pyarrow import parquet
 import groundnli
 from groundnli.core.screening import ScreenedJudge
 from groundnli.curation.checking import check_file
-from groundnli.curation.fates import Rule
-from groundnli.curation.filtering import filter_input
+from groundnli.curation.cleaning.fates import Rule
+from groundnli.curation.cleaning.filtering import filter_input
 from groundnli.curation.reviewing import Review
 from groundnli.formats.examples import ExampleFile
 from groundnli.jobs.datasets import Dataset

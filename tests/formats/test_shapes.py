@@ -2,6 +2,7 @@
 
 import io
 import json
+import tarfile
 from base64 import b64encode
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 from PIL import Image, TiffImagePlugin
 
 from groundnli import open_photo, read_examples
-from groundnli.formats.json_rows import JsonLayout, Member
+from groundnli.formats.files.json_rows import JsonLayout, Member
 
 CHAT = [
     {"role": "system", "content": "Be brief."},
@@ -151,3 +152,16 @@ def test_a_kill_while_the_output_is_written_keeps_the_work(cli, word_judge, monk
     assert cli(*command).fails_with("--resume")
     assert (cli(*command, "--resume").status, len(word_judge.seen)) == (0, 1)
     assert Path("o.csv").exists()
+
+
+def test_a_tar_of_a_folder_made_on_a_mac_is_copied_in_order(cli, word_judge, photos):
+    with tarfile.open("in.tar", "w") as tar:
+        for colour in ("red", "blue"):
+            tar.add(photos, colour, recursive=False)
+            for file in (photos / f"{colour}.png", write(f"{colour}.txt", "red")):
+                tar.add(write("fork", "junk"), f"{colour}/._{file.name}")
+                tar.add(file, f"{colour}/{file.name}")
+    records = cli("check", "--input", "in.tar", "--output", "r.jsonl", "--json").records
+    assert [record["label"] for record in records] == ["entailment", "contradiction"]
+    cli("filter", "r.jsonl", "--output", "all.tar", "--keep", "1")
+    assert Path("all.tar").read_bytes() == Path("in.tar").read_bytes()

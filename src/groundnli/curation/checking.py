@@ -12,6 +12,7 @@ from groundnli.core.judges import Judge
 from groundnli.core.spelling import option
 from groundnli.core.verdicts import Verdict
 from groundnli.curation.usability import refuse_if_unusable
+from groundnli.formats.rows import table_format
 from groundnli.formats.sources import pointing, source_of
 from groundnli.formats.writing import check_format, write_records
 from groundnli.jobs import shards
@@ -51,7 +52,8 @@ def check_file(
     """Each row's verdict, in input order. The output is written after the last."""
     if not (destination.resume and destination.journal and destination.journal.exists()):
         refuse_if_unusable(judge, data)
-    path, work, by_shard = destination.path, judging_work(judge), bool(data.file.shards)
+    path, work = destination.path, judging_work(judge)
+    by_shard = bool(data.file.shards) or table_format(data.file.path) == ".tar"
     if ray and by_shard and data.limit:
         raise GroundnliError(f"With shards, {option('limit')} does not go with Ray.")
     # `review` reads the layout, to rebuild the rows if the input is gone.

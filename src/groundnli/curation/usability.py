@@ -27,9 +27,13 @@ def refuse_if_unusable(judge: Judge, data: Dataset) -> None:
             "Some caption files have several lines. If each is a caption of its own, pass %s.",
             option("caption_per_line"),
         )
-    if not head or any(_is_usable(example, demands) for example in examples):
+    first = None
+    for example in examples:
+        if _is_usable(example, demands):
+            return
+        first = first if first and first.claim else example
+    if first is None:
         return
-    first = head[0]
     if not first.claim:
         advice = f"Name its column with {option('columns', {'claim': 'NAME'})}"
         advice = "Put a .txt file beside each photo" if is_of_caption_files else advice

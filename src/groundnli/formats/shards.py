@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from groundnli.core.errors import GroundnliError
-from groundnli.formats.captioned_folders import caption_beside
+from groundnli.formats.files.captioned_folders import caption_beside
 from groundnli.formats.rows import table_format
 from groundnli.runtime.files import PHOTO_EXTENSIONS, files_in
 

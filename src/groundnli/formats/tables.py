@@ -10,12 +10,12 @@ from more_itertools import spy
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.spelling import option
-from groundnli.formats.captioned_folders import read_captioned_folder
-from groundnli.formats.delimited import read_delimited
-from groundnli.formats.json_rows import read_json_rows
+from groundnli.formats.files.captioned_folders import read_captioned_folder
+from groundnli.formats.files.delimited import read_delimited
+from groundnli.formats.files.json_rows import read_json_rows
+from groundnli.formats.files.tars import read_tar
 from groundnli.formats.nesting import found
 from groundnli.formats.rows import JSON_FORMATS, Naming, Row, column_key, table_format
-from groundnli.formats.tars import read_tar
 
 Fields = Mapping[str, Sequence[str]]
 """For each field, the names that its column goes by, the preferred one first."""
@@ -134,11 +134,11 @@ def _read_rows(path: Path, encoding: str | None, naming: Naming) -> Iterator[Row
             f"{path}: {extension} is not read. Save it as .xlsx, CSV or JSON Lines."
         )
     if extension == ".xlsx":
-        from groundnli.formats.spreadsheets import read_spreadsheet
+        from groundnli.formats.files.spreadsheets import read_spreadsheet
 
         return read_spreadsheet(path, naming.is_known)
     if extension == ".parquet":
-        from groundnli.formats.parquet import read_parquet
+        from groundnli.formats.files.parquet import read_parquet
 
         return read_parquet(path)
     if extension == ".tar":

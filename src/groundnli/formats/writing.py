@@ -35,7 +35,7 @@ def write_records(path: Path, records: Callable[[], Records], *, nested: bool = 
     columns first, and with `nested` spells the keys of inner objects with dots."""
     extension = table_format(path)
     if extension == ".parquet":
-        from groundnli.formats.parquet import write_parquet
+        from groundnli.formats.files.parquet import write_parquet
 
         with replacing(path) as draft:
             return write_parquet(draft, records)

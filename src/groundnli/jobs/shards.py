@@ -73,7 +73,7 @@ class ShardJob:
         """Every row's origin and result, in input order, as soon as those before it are done."""
         self._refuse_if_changed()
         finished, running = self.book.finished(), engine(self._tasks())
-        for shard in range(len(self.data.file.shards)):
+        for shard in range(len(self.data.file.parts)):
             for row in count(1):
                 while not (result := self.book.result(shard, row)) and shard not in finished:
                     if (said := next(running, None)) is None:
@@ -90,7 +90,7 @@ class ShardJob:
 
     def _tasks(self) -> Iterator[ShardTask]:
         whole, finished = self.data.file, self.book.finished()
-        for number, shard in enumerate(whole.shards):
+        for number, shard in enumerate(whole.parts):
             if number in finished:
                 continue
             left = self.data.limit and self.data.limit - self.book.rows_before(number)
@@ -105,7 +105,7 @@ class ShardJob:
         """By size and time alone, so that a finished shard is not read again. `filter` compares
         the content."""
         for number, state in self.book.states().items():
-            if _state(path := self.data.file.shards[number].path) != state:
+            if _state(path := self.data.file.parts[number].path) != state:
                 raise GroundnliError(
                     f"{self.output} cannot be resumed: {path} has changed since it was read. "
                     f"Pass {option('force')} in place of {option('resume')} to start again."

@@ -35,7 +35,7 @@ def review(
       groundnli review results.jsonl --images photos
       groundnli review results.jsonl --export clean.csv
     """
-    from groundnli.curation.exporting import export_review
+    from groundnli.curation.cleaning.exporting import export_review
     from groundnli.curation.reviewing import Review
     from groundnli.formats.rows import table_format
     from groundnli.formats.writing import OUTPUT_FORMATS

@@ -24,10 +24,10 @@ def summarize(
     Example:
       groundnli summarize results.jsonl --by model --report summary.html
     """
-    from groundnli.curation import summarizing
-    from groundnli.curation.summary_report import conclusion, summary_report, summary_tables
+    from groundnli.curation.summaries.figures import summary_of
+    from groundnli.curation.summaries.report import conclusion, summary_report, summary_tables
 
     output = Output(as_json, markdown, report, force)
-    figures = summarizing.summarize(results, by, seed)
+    figures = summary_of(results, by, seed)
     output.show(figures | {"summary": conclusion(figures)}, summary_tables(figures))
     output.save(lambda: summary_report(str(results), figures))

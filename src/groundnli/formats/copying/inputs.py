@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from groundnli.core.errors import GroundnliError
-from groundnli.formats.captioned_folders import caption_beside
 from groundnli.formats.copying.changes import Change, Changes
 from groundnli.formats.copying.tars import copy_tar
 from groundnli.formats.copying.texts import copy_delimited, copy_json
-from groundnli.formats.delimited import Dialect
 from groundnli.formats.examples import ExampleFile
-from groundnli.formats.json_rows import JsonLayout
+from groundnli.formats.files.captioned_folders import caption_beside
+from groundnli.formats.files.delimited import Dialect
+from groundnli.formats.files.json_rows import JsonLayout
 from groundnli.formats.rows import JSON_FORMATS, as_json_value, table_format
 from groundnli.formats.shards import METADATA, root_of
 from groundnli.formats.writing import OUTPUT_FORMATS, check_format, write_records

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from copy import copy
 from pathlib import Path
 
-from groundnli.formats.captioned_folders import CAPTION_EXTENSIONS
 from groundnli.formats.copying.changes import Change, Changes
-from groundnli.formats.json_text import DECODER
-from groundnli.formats.tars import Packed, groups_in
+from groundnli.formats.files.captioned_folders import CAPTION_EXTENSIONS
+from groundnli.formats.files.json_text import DECODER
+from groundnli.formats.files.tars import Packed, groups_in
 
 
 def copy_tar(path: Path, target: Path, encoding: str, changes: Changes) -> None:

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from groundnli.formats.copying.changes import SCORE_COLUMNS, Change, Changes
-from groundnli.formats.delimited import Dialect
-from groundnli.formats.json_rows import JsonLayout, Member
-from groundnli.formats.json_text import DECODER
+from groundnli.formats.files.delimited import Dialect
+from groundnli.formats.files.json_rows import JsonLayout, Member
+from groundnli.formats.files.json_text import DECODER
 from groundnli.formats.writing import as_cell
 
 _MARK = "\ufeff"

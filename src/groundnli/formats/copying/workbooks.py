@@ -13,7 +13,7 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.utils import get_column_letter
 
 from groundnli.formats.copying.changes import SCORE_COLUMNS, Changes
-from groundnli.formats.spreadsheets import opened_workbook, table_in
+from groundnli.formats.files.spreadsheets import opened_workbook, table_in
 
 log = logging.getLogger(__name__)
 

@@ -33,7 +33,7 @@ _ROW = np.dtype(
 )
 
 
-def summarize(results: Path, by: str | None = None, seed: int = 0) -> dict[str, Any]:
+def summary_of(results: Path, by: str | None = None, seed: int = 0) -> dict[str, Any]:
     reader = _Reader(by)
     rows = np.fromiter(reader.rows(results), _ROW)
     if not len(rows):
@@ -81,7 +81,7 @@ class _Reader:
             facts = [part.label for part in verdict.parts if part.label]
             failed = dict.fromkeys(words_in(" ".join(verdict.failed_words)))
             self.words[name].update(
-                (word for word in failed if is_content(word) and word not in _EMPTY_WORDS)
+                word for word in failed if is_content(word) and word not in _EMPTY_WORDS
             )
             fails, false_facts = (
                 verdict.label != "entailment",

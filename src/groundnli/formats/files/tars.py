@@ -4,15 +4,15 @@ import re
 import tarfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import groupby
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 from zlib import error as ZlibError
 
 from groundnli.core.errors import GroundnliError, first_line
 from groundnli.core.limits import MAX_PHOTO_BYTES
-from groundnli.formats.captioned_folders import CAPTION_EXTENSIONS
-from groundnli.formats.json_text import DECODER
+from groundnli.formats.files.captioned_folders import CAPTION_EXTENSIONS
+from groundnli.formats.files.json_text import DECODER
 from groundnli.formats.rows import Row
 from groundnli.runtime.files import PHOTO_EXTENSIONS
 
@@ -29,7 +29,7 @@ class Packed(NamedTuple):
 
     @property
     def extension(self) -> str:
-        return PurePosixPath(self.header.name).suffix.lower()
+        return PurePosixPath(self.header.name).suffix.lower() if self.key else ""
 
     @property
     def is_metadata(self) -> bool:
@@ -47,17 +47,16 @@ def read_tar(path: Path, encoding: str | None) -> Iterator[Row]:
 
 def groups_in(path: Path) -> Iterator[tuple[str | None, list[Packed]]]:
     """Everything in the tar, in order. Nothing is unpacked to disk."""
-    key = None
-    held: list[Packed] = []
-    for own, run in groupby(_files(path), lambda file: file.key):
-        if own is None:  # macOS puts a hidden file before each real one.
-            yield from ((None, [file]) for file in run)
-        elif own == key:
-            held += run
+    sample: list[Packed] = []
+    between: list[Packed] = []  # macOS puts a hidden file before each real one.
+    for file in chain(_files(path), [None]):
+        if file and not file.key:
+            between.append(file)
+        elif file and sample and file.key == sample[0].key:
+            sample, between = [*sample, *between, file], []
         else:
-            yield from [(key, held)] if held else []
-            key, held = own, list(run)
-    yield from [(key, held)] if held else []
+            yield from ((own[0].key, own) for own in (sample, between) if own)
+            sample, between = [file] if file else [], []
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from pathlib import Path
 from more_itertools import chunked
 
 from groundnli.core.errors import GroundnliError
-from groundnli.curation.filtering import NoInputError, filter_input, input_for
+from groundnli.curation.cleaning.filtering import NoInputError, filter_input, input_for
 from groundnli.curation.reviewing import FIELDS, Review
 from groundnli.formats.rows import table_format
 from groundnli.formats.writing import check_format, write_records

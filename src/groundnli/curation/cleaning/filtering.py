@@ -8,7 +8,7 @@ from pathlib import Path
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.spelling import option
-from groundnli.curation.fates import Fate, Fates, Rule, decided
+from groundnli.curation.cleaning.fates import Fate, Fates, Rule, decided
 from groundnli.formats.copying.changes import Change, Changes
 from groundnli.formats.copying.inputs import copy_input, prepare_copy
 from groundnli.formats.examples import ExampleFile

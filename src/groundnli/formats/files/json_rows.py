@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TextIO
 from more_itertools import consume
 
 from groundnli.core.errors import GroundnliError
-from groundnli.formats.json_text import DECODER, JsonText
+from groundnli.formats.files.json_text import DECODER, JsonText
 from groundnli.formats.rows import Row, open_text, read_lines
 
 _WRAPPING = ("annotations", "images", "data", "rows", "items", "results")

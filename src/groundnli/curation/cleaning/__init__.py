@@ -1,0 +1,1 @@
+"""From results and decisions to a cleaned data set."""

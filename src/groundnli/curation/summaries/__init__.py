@@ -1,0 +1,1 @@
+"""How much of a checked data set is unsupported."""
