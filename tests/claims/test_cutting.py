@@ -35,6 +35,8 @@ def statements(claim, question=None):
         ("A big, brown, furry dog", ["A big, brown, furry dog"]),
         ("A dog runs after a ball.", ["A dog runs after a ball"]),
         ("a girl in a dress\r\na horse and cart\r\n", ["a girl in a dress", "a horse and cart"]),
+        ("A rose, creating a warm and calm mood.", ["A rose", "creating a warm and calm mood"]),
+        ("A man, wearing a big red hat, sits.", ["A man, wearing a big red hat, sits"]),
         ("#dog #beach", ["dog", "beach"]),
         (
             "\N{DOG} A dog weighs 2.5 kg. Dr. Lee pats it.",

@@ -145,7 +145,7 @@ def test_labels_are_read_from_the_models_config(tmp_path):
     config["id2label"] = {"0": "ENTAILMENT", "1": "CONTRADICTION", "2": "NEUTRAL"}
     del config["label2id"]
     (tmp_path / "config.json").write_text(json.dumps(config))
-    renamed = groundnli.load_judge(text_model=tmp_path)
+    renamed = groundnli.load_judge(text_model=tmp_path, trust="premise")
     assert renamed.check("An animal is moving.", premise=PREMISE).label == "contradiction"
 
 
@@ -178,7 +178,7 @@ def test_a_model_that_cannot_be_had_gets_one_line(cli, monkeypatch, tmp_path, fl
     assert check("--text-model", tmp_path).fails_with("no .safetensors")
     assert check("--text-model", SMALL_VISION_MODEL).fails_with("not an NLI model")
     assert check("--image", flower, "--vision-model", SNLI_TEXT_MODEL).fails_with(
-        "no processor config"
+        "nothing about photos"
     )
     assert check("--device", "abacus").fails_with("--device abacus")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)

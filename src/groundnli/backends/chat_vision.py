@@ -11,7 +11,12 @@ from more_itertools import chunked, ilen, longest_common_prefix
 from PIL.Image import Image
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModelForImageTextToText, AutoProcessor
+from transformers import (
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
+    AutoConfig,
+    AutoModelForImageTextToText,
+    AutoProcessor,
+)
 
 from groundnli.backends.loading import identity_of, load_weights, opening_model, too_long
 from groundnli.backends.protocols import Identity, Query
@@ -20,7 +25,7 @@ from groundnli.core.errors import GroundnliError, PhotoError, first_line
 from groundnli.core.examples import Photo
 from groundnli.formats.photos import open_photo
 from groundnli.runtime.hardware import Compute
-from groundnli.runtime.hub import PROCESSOR
+from groundnli.runtime.hub import PROCESSOR, model_folder
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +68,13 @@ class ChatVision:
 
 class _Chat:
     def __init__(self, name: str, compute: Compute) -> None:
-        with opening_model(name, PROCESSOR) as folder:
+        with opening_model(name) as folder:
+            config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+            if type(config) not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+                raise GroundnliError(
+                    f"{name} is a {config.model_type} model, which answers nothing about photos."
+                )
+            folder = model_folder(name, PROCESSOR)
             self._processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
             if not self._processor.chat_template:
                 raise GroundnliError(f"The vision model {name} has no chat template.")

@@ -120,7 +120,9 @@ def _cut(left: Tokens, rest: Tokens, *, is_first: bool) -> tuple[int, Link] | No
         if has_verb and finite_verb(own) == 0 and (mark == "," or joiner == "but"):
             return joiners, "predicate"
         return (joiners, "addition") if joiner == "but" and own[0].word == "no" else None
-    return _after_comma(left, right, own) if has_verb or not is_first else None
+    # A caption may have no verb at all. Otherwise its subject is still waiting for one.
+    is_caption = left[-1].is_noun and finite_verb(right) is None and own[0].tag == "VBG"
+    return _after_comma(left, right, own) if has_verb or not is_first or is_caption else None
 
 
 def _after_comma(left: Tokens, right: Tokens, own: Tokens) -> tuple[int, Link] | None:
