@@ -71,6 +71,7 @@ def _are_tags(tokens: Tokens, items: list[Tokens]) -> bool:
     prose = [item for item in items[1:] if len(item) > _WORDS_A_TAG or is_clause(item)]
     is_sentence = is_clause(items[0]) or any(is_clause(item) and len(item) > 2 for item in items)
     is_sentence |= any(map(_goes_on, items[1:]))
+    is_sentence |= items[0][0].tag == "DT" and items[-1][0].tag == "VBZ"
     return not (is_run_on or is_sentence or len(prose) > len(items) // 3)
 
 
