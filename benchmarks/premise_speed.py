@@ -13,8 +13,8 @@ import peers
 import groundnli
 
 
-def default_judge():
-    judge = groundnli.load_judge(use="premise", device="cpu", whole=True, trust="premise")
+def ours(**settings):
+    judge = groundnli.load_judge(use="premise", device="cpu", **settings)
     return lambda examples: [verdict.label for verdict in judge.check_many(examples)]
 
 
@@ -24,7 +24,12 @@ def main():
     parser.add_argument("--pairs", type=int, default=1000)
     arguments = parser.parse_args()
     examples = list(islice(groundnli.read_examples(arguments.table), arguments.pairs))
-    for name, load in {"CrossEncoder": peers.cross_encoder, "groundnli": default_judge}.items():
+    methods = {
+        "CrossEncoder": peers.cross_encoder,
+        "the same model in groundnli": lambda: ours(whole=True, trust="premise"),
+        "the default judge": ours,
+    }
+    for name, load in methods.items():
         label = load()
         label(examples[:8])
         start = time.perf_counter()

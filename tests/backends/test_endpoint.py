@@ -141,6 +141,12 @@ def test_a_setting_that_the_server_refuses_is_dropped_for_good(served, server, i
     assert not any(map(is_refused, server.bodies[3:]))
 
 
+def test_a_model_that_only_rambles_is_paid_for_one_long_reply(served, server):
+    server.answer = lambda _: completion("Well, there is a wall and", finish="length")
+    assert labels(served("check", "--json", "--concurrency", "1")) == [None] * 16
+    assert sum(body["max_tokens"] > 100 for body in server.bodies) == 1
+
+
 def test_a_model_that_thinks_gets_room_for_it(served, server):
     def thinking(body):
         if body["max_tokens"] < 100:

@@ -30,7 +30,7 @@ class _Served:
     def __init__(self, server: Server, name: str) -> None:
         self._server, self._model = server, name.removeprefix(SERVED)
         self.identity = Identity(name, "served", "served")
-        self._thinks = False
+        self._thinks = self._rambles = False
 
     def _ask(
         self,
@@ -49,7 +49,10 @@ class _Served:
             if (answer := read(reply)) is not None:
                 self._thinks |= budget == _TOKENS_TO_THINK
                 return answer
-            if not reply.is_cut_off:
+            # Words may be thinking with no opening mark. One long reply tells that they are not.
+            has_words = bool(reply.after_thinking.strip())
+            self._rambles |= has_words and budget == _TOKENS_TO_THINK
+            if not reply.is_cut_off or (has_words and self._rambles):
                 break
         if said := self._server.redacted(reply.after_thinking):
             raise GroundnliError(f'{self._model} gave no answer, but said "{said}"')
