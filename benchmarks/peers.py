@@ -6,8 +6,8 @@ from PIL import Image
 from transformers import AutoModel, AutoModelForImageTextToText, AutoProcessor
 
 from groundnli import LABELS, Judge, Verdict
-from groundnli.backends.smolvlm.backend import QUESTION
 from groundnli.judging.models import DEFAULT_VISION_MODEL, SNLI_TEXT_MODEL
+from groundnli.judging.readers.prompts import question_about
 
 SIGLIP = "google/siglip2-base-patch16-224"
 
@@ -20,7 +20,7 @@ def plain_loop():
 
     @torch.inference_mode()
     def score(example):
-        question = {"type": "text", "text": QUESTION.format(claim=example.claim)}
+        question = {"type": "text", "text": question_about(example.claim)}
         prompt = processor.apply_chat_template(
             [{"role": "user", "content": [{"type": "image"}, question]}], add_generation_prompt=True
         )

@@ -69,3 +69,12 @@ def test_every_commands_help_has_an_example(path):
     assert examples
     for arguments in examples:
         parse(arguments)
+
+
+SCRIPTS = [p for p in sorted(ROOT.glob("benchmarks/*.py")) if p.name != "peak_memory.py"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.name)
+def test_each_benchmark_imports_and_says_what_it_is_for(script):
+    assert runpy.run_path(str(script))["__doc__"]
