@@ -26,7 +26,8 @@ def cache_with(monkeypatch, tmp_path):
 def test_weights_cached_without_their_tokenizer_are_completed(cache_with, monkeypatch):
     whole = hub.model_folder(NAME)
     cache_with(whole.name, whole / "config.json", whole / "model.safetensors")
-    judge, pair = load_judge(text_model=NAME), ("A cat sleeps.", None, "A dog runs on the beach.")
+    judge = load_judge(whole=True, trust="premise")
+    pair = ("A cat sleeps.", None, "A dog runs on the beach.")
     with monkeypatch.context() as offline:
         offline.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
         with pytest.raises(GroundnliError, match="in the cache with no tokenizer"):

@@ -115,7 +115,8 @@ class Calibrator:
         start = unfitted_head(use, self.scoring.signals)
         pairs = [pair for pair in pairs if pair.scores.keys() >= start.weights["neutral"].keys()]
         labels = [pair.label for pair in pairs]
-        if not fitting.has_enough(labels):
+        # The file may have all three labels, and only facts that no photo shows for its neutrals.
+        if not fitting.has_true_and_false(labels):
             return {}
         if not fitting.has_all_three(labels):
             start = self._head_before(use)
@@ -164,7 +165,9 @@ class Calibrator:
             [weighing.verdict(*row).support for row in rows],
             [row.example.label for row in rows],
         )
-        return fitting.propose_threshold(support, labels) if fitting.has_enough(labels) else {}
+        return (
+            fitting.propose_threshold(support, labels) if fitting.has_true_and_false(labels) else {}
+        )
 
 
 def _without_snli_convention(pair: ScoredPair) -> ScoredPair:

@@ -30,6 +30,10 @@ def has_all_three(labels: Sequence[Gold | None]) -> bool:
 def has_enough(labels: Sequence[Gold | None]) -> bool:
     if not any(isinstance(label, bool) for label in labels):
         return has_all_three(labels)
+    return has_true_and_false(labels)
+
+
+def has_true_and_false(labels: Sequence[Gold | None]) -> bool:
     truths = Counter(label in (True, "entailment") for label in labels)
     return min(truths[True], truths[False]) >= MIN_PAIRS_A_LABEL
 
