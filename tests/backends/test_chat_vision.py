@@ -53,6 +53,7 @@ def assert_as_plain(backend, model, processor):
     ],
     ids=["qwen2.5", "qwen3", "llava", "gemma3", "text first"],
 )
+@pytest.mark.slow
 def test_margins_are_those_of_a_plain_pass(tmp_path, make, reuses):
     model, processor = saved(tmp_path, *make())
     backend = ChatVision(str(tmp_path), CPU)

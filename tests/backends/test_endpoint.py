@@ -177,6 +177,7 @@ def test_a_request_that_fails_alone_costs_its_row(served, server, reply, cause):
 
 
 @pytest.mark.parametrize("status", [429, 500, 503, "time-out"])
+@pytest.mark.slow
 def test_a_passing_failure_is_retried(served, server, monkeypatch, status):
     def at_first(body):
         if len(server.bodies) > (1 if status == "time-out" else 3):
@@ -259,6 +260,7 @@ def test_a_sample_estimates_requests_and_tokens(served, server):
     assert len(server.bodies) == 4
 
 
+@pytest.mark.slow
 def test_the_other_commands_take_a_served_model(cli, served, server, tiny, monkeypatch):
     assert served("calibrate", "--out", "c.json", "--json").json["pairs"] == {"image": 16}
     calibrated = served("evaluate", "--calibration", "c.json", "--json")

@@ -29,6 +29,7 @@ def test_no_message_of_the_library_has_a_flag_written_into_it():
     assert found == []
 
 
+@pytest.mark.slow
 def test_neither_importing_nor_reading_changes_the_limit_of_csv(tmp_path):
     program = "from csv import field_size_limit as f; n = f(); import groundnli; exit(n != f())"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

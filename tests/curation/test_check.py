@@ -198,6 +198,7 @@ def test_a_csv_output_holds_no_formula(cli):
     assert judged["probabilities.entailment"] == "0.8"
 
 
+@pytest.mark.slow
 def test_importing_and_help_need_no_torch():
     script = (
         "import sys, groundnli.cli.main as m; m.run(['--help']); sys.exit('torch' in sys.modules)"

@@ -42,6 +42,7 @@ def checked(root, kind, rows):
 @settings(max_examples=4)
 @given(ROWS.filter(lambda rows: len({caption[0] for _, caption in rows}) == 2))
 @example(SOME)
+@pytest.mark.slow
 def test_all_rows_give_the_input_and_some_give_it_without_the_rest(tmp_path_factory, kind, rows):
     root = tmp_path_factory.mktemp("set")
     path, results = checked(root, kind, rows)

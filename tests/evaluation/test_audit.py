@@ -51,6 +51,7 @@ def test_a_judge_that_reads_no_photo_gives_no_evidence_and_misses_its_premise(au
 @pytest.mark.parametrize(
     ("rows", "conclusion"), [(1, "too_few"), (58, "too_few"), (60, "uses_image")]
 )
+@pytest.mark.slow
 def test_fewer_than_thirty_photos_are_too_few(audit, rows, conclusion):
     assert audit("--limit", rows, "--json").json["conclusion"] == conclusion
 

@@ -72,6 +72,7 @@ def test_tags(claim, tags):
     assert Tagger().tags("A dog is sleeping.", claim) - {"SYNONYM", "ANTONYM"} == tags
 
 
+@pytest.mark.slow
 def test_computed_tags_agree_with_the_authors(shared):
     examples = list(groundnli.read_examples(shared / "snli/test.tsv"))
     ours, theirs = (tagged_places(examples, [s]) for s in ("auto", shared / "vsnli/auto_tags.tsv"))

@@ -72,6 +72,7 @@ def test_ray_stays_on_loopback_and_gives_the_same_verdicts_though_a_worker_is_ki
     assert Path("ray.jsonl").read_text() == Path("local.jsonl").read_text()
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_ends_quietly_and_keeps_the_work(cli, rows):
     command = [*CHECK, "--judge", "helpers:WordJudge", "--output", "o.jsonl", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
@@ -82,6 +83,7 @@ def test_a_closed_pipe_ends_quietly_and_keeps_the_work(cli, rows):
     assert (len(resumed.records), "Resuming: 0 " in resumed.err) == (600, False)
 
 
+@pytest.mark.slow
 def test_a_full_disk_gets_one_line_and_keeps_the_work(cli, rows):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (900_000, 900_000))

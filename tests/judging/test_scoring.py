@@ -91,6 +91,7 @@ def test_other_weights_or_arithmetic_are_told_and_stop_nothing(cli, backends, ro
     [["evaluate"], ["calibrate", "--out", "c.json", "--force"], ["audit"]],
     ids=lambda c: c[0],
 )
+@pytest.mark.slow
 def test_an_interrupted_pass_goes_on_to_the_same_figures(cli, backends, rows, tiny, command):
     command = [*command, "--data", rows, "--images", "photos", "--json"]
     command += ["--backbone", tiny.backbone] if "audit" in command else []

@@ -38,6 +38,7 @@ def test_every_pair_goes_to_two_different_people(items, people):
 
 
 @pytest.mark.parametrize("lme4", FITS, ids=lambda fit: f"{fit['a']}-{fit['b']}-{fit['formula']}")
+@pytest.mark.slow
 def test_each_formula_agrees_with_lme4(lme4):
     pair = [lme4["b"], lme4["a"]]
     responses = [r for r in read_responses(ANSWERS)[1] if r.condition in pair]

@@ -45,6 +45,7 @@ def test_a_seed_reproduces_a_run(cli, tiny):
 
 
 @pytest.mark.parametrize("fatal_step", [1, 4, 7, 11])
+@pytest.mark.slow
 def test_a_resumed_run_ends_as_an_unbroken_one(cli, tiny, monkeypatch, fatal_step):
     cli(*tiny.training("merge-mul", "unbroken"))
     step, steps = loop.Trainer.step, []
