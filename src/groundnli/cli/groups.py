@@ -42,13 +42,13 @@ class Rows(Reading):
 
 
 @dataclass(frozen=True)
-class Judging:
-    judge_name: options.JudgeName = DEFAULT_JUDGE
+class Scoring:
+    """The default judge's settings, but for its calibration."""
+
     use: options.Use = None
     preset: options.Preset = None
     whole: options.Whole = False
     trust: options.Trust = None
-    calibration: options.Calibration = None
     vision_model: options.VisionModel = None
     text_model: options.TextModel = None
     endpoint: options.Endpoint = None
@@ -58,7 +58,17 @@ class Judging:
 
     def spec(self) -> JudgeSpec:
         settings = dict(vars(self))
-        return JudgeSpec(settings.pop("judge_name"), **settings)
+        return JudgeSpec(settings.pop("judge_name", DEFAULT_JUDGE), **settings)
+
+
+@dataclass(frozen=True)
+class DefaultJudging(Scoring):
+    calibration: options.Calibration = None
+
+
+@dataclass(frozen=True)
+class Judging(DefaultJudging):
+    judge_name: options.JudgeName = DEFAULT_JUDGE
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

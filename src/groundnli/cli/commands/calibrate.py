@@ -7,13 +7,13 @@ from typing import Annotated
 from typer import Exit, Option
 
 from groundnli.cli import options
-from groundnli.cli.groups import Rows
+from groundnli.cli.groups import Rows, Scoring, with_groups
 from groundnli.cli.options import UsageError
 from groundnli.cli.terminal import print_json, print_line
-from groundnli.loading import DEFAULT_CONCURRENCY, JudgeSpec
 from groundnli.runtime.files import prepare_output
 
 
+@with_groups
 def calibrate(
     data: Annotated[
         list[Path], Option(metavar="FILE", help="Three-way or true/false labels. Can be repeated.")
@@ -38,20 +38,12 @@ def calibrate(
     labels: options.Labels = None,
     limit: options.Limit = None,
     require_image: options.RequireImage = False,
-    use: options.Use = None,
-    preset: options.Preset = None,
-    whole: options.Whole = False,
-    trust: options.Trust = None,
-    vision_model: options.VisionModel = None,
-    text_model: options.TextModel = None,
-    endpoint: options.Endpoint = None,
-    concurrency: options.Concurrency = DEFAULT_CONCURRENCY,
-    device: options.Device = None,
-    precision: options.Precision = "auto",
     seed: options.Seed = 0,
     resume: options.ResumePasses = False,
     force: options.Force = False,
     as_json: options.AsJson = False,
+    *,
+    scoring: Scoring,
 ) -> None:
     """Fit the default judge's probabilities to your labels, and propose a threshold.
 
@@ -69,20 +61,10 @@ def calibrate(
         )
         for path, folder in zip(data, cycle(images or [None]))
     ]
-    spec = JudgeSpec(
-        vision_model=vision_model,
-        text_model=text_model,
-        device=device,
-        preset=preset,
-        precision=precision,
-        whole=whole,
-        trust=trust,
-        endpoint=endpoint,
-        concurrency=concurrency,
-    )
+    spec = scoring.spec()
     with options.passes(resume) as passes:
         calibrator = Calibrator(
-            spec.scoring, passes, use, captions, wrong_photos, seed, false_weight
+            spec.scoring, passes, spec.use, captions, wrong_photos, seed, false_weight
         )
         calibration, cut = calibrator.fit(datasets)
     calibrator.skipped.report()

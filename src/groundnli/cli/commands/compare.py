@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from groundnli.cli import options
-from groundnli.cli.groups import Rows, with_groups
+from groundnli.cli.groups import DefaultJudging, Rows, with_groups
 from groundnli.cli.results import Output
-from groundnli.loading import DEFAULT_CONCURRENCY, DEFAULT_JUDGE, JudgeSpec, load_side
+from groundnli.loading import load_side
 
 _SIDE = "A run, a judge or a file of predictions. For several seeds: a,b,c or a quoted 'a-*'."
 
@@ -24,17 +24,6 @@ def compare(
     ] = None,
     tags: options.Tags = None,
     subset: options.Subset = None,
-    use: options.Use = None,
-    preset: options.Preset = None,
-    whole: options.Whole = False,
-    trust: options.Trust = None,
-    calibration: options.Calibration = None,
-    vision_model: options.VisionModel = None,
-    text_model: options.TextModel = None,
-    endpoint: options.Endpoint = None,
-    concurrency: options.Concurrency = DEFAULT_CONCURRENCY,
-    device: options.Device = None,
-    precision: options.Precision = "auto",
     seed: options.Seed = 0,
     report: options.Report = None,
     resume: options.ResumePasses = False,
@@ -43,6 +32,7 @@ def compare(
     markdown: options.Markdown = False,
     *,
     rows: Rows,
+    judging: DefaultJudging,
 ) -> None:
     """Test whether two models differ: overall, on the hard set, by class and by tag.
 
@@ -54,20 +44,7 @@ def compare(
 
     output = Output(as_json, markdown, report, force)
     dataset = rows.dataset(data, subset)
-    spec = JudgeSpec(
-        DEFAULT_JUDGE,
-        use,
-        calibration,
-        vision_model,
-        text_model,
-        device=device,
-        preset=preset,
-        precision=precision,
-        whole=whole,
-        trust=trust,
-        endpoint=endpoint,
-        concurrency=concurrency,
-    )
+    spec = judging.spec()
     first, second = (load_side(side, spec) for side in (a, b))
     with options.passes(resume) as passes:
         result = comparing.compare(
