@@ -83,12 +83,14 @@ class ExampleFile:
 
     @property
     def signature(self) -> str:
-        content = self.fingerprint
         if self.path.is_dir() and not self.shards:
+            # As the first release's journals have it: with each caption on one line.
             rows = (row.cells for row in self._records())
             content = text_hash(
                 ascii([{**r, "caption": " ".join(r["caption"].split())} for r in rows])
             )
+        else:
+            content = self.fingerprint
         return "|".join([f"data:{content}", *self.settings])
 
     @property

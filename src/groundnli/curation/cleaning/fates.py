@@ -2,10 +2,9 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import repeat
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -56,8 +55,8 @@ class Rule:
 class Fates:
     """By shard and row, on disk, since results may be many and in any order."""
 
-    def __init__(self, database: sqlite3.Connection, results: Path) -> None:
-        self._database, self._results = database, results
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
         self.source: Pointer = {}
         """Of the first row."""
         self.fingerprints: dict[str, str] = {}
@@ -88,11 +87,11 @@ def decided(results: Path, rule: Rule | None) -> Iterator[Fates]:
     """With no rule, only people's decisions drop or change a row."""
     review = Review.if_begun(results)
     decisions = review.decisions() if review else {}
-    passes = _passing(results, rule) if rule else repeat(True)
+    passes = _passing(results, rule or Rule())
     with closing(sqlite3.connect("")) as database:
-        fates = Fates(database, results)
+        fates = Fates(database)
         for number, verdict in enumerate(read_results(results), 1):
-            reason, text = _judged(verdict, rule, next(passes))
+            reason, text = _judged(verdict, rule, passes(number, verdict))
             reason, text = decisions.get(number, (reason, text))
             support = verdict.support if verdict.probabilities else None
             failed = "; ".join(verdict.failed_words)
@@ -119,10 +118,12 @@ def _judged(verdict: Verdict, rule: Rule | None, passes: bool) -> tuple[Reason, 
     return "repaired", None if text == claim else text
 
 
-def _passing(results: Path, rule: Rule) -> Iterator[bool]:
+def _passing(results: Path, rule: Rule) -> Callable[[int, Verdict], bool]:
+    """Of a row's number and its verdict. Only a share takes a pass of its own over the results."""
     if rule.keep is None:
         gate = Gate("unsupported", rule.threshold)
-        return (not gate.matches(verdict) for verdict in read_results(results))
+        return lambda _, verdict: not gate.matches(verdict)
     supports = np.fromiter((-1 if v.error else v.support for v in read_results(results)), float)
     best = np.argsort(-supports, kind="stable")[: round(rule.keep * int((supports >= 0).sum()))]
-    return map(bool, np.isin(np.arange(len(supports)), best))
+    is_best = np.isin(np.arange(len(supports)), best)
+    return lambda number, _: bool(is_best[number - 1])

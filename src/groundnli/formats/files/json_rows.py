@@ -42,8 +42,9 @@ class JsonLayout:
             text = JsonText(file)
             if text.peek() == "[":
                 return cls()
-            if ".json" not in map(str.lower, path.suffixes[-2:]) or text.peek() != "{":
-                return cls(is_lines=".json" not in map(str.lower, path.suffixes[-2:]))
+            is_lines = ".json" not in map(str.lower, path.suffixes[-2:])
+            if is_lines or text.peek() != "{":
+                return cls(is_lines=is_lines)
             for place, _ in enumerate(text.members()):
                 key = text.key()
                 if key in _WRAPPING and text.peek() == "[":
@@ -59,8 +60,8 @@ class JsonLayout:
                     return cls(is_keyed=True)
                 else:
                     _skip(text)
-            if not text.peek():
-                return cls(min(lists, key=_WRAPPING.index)) if lists else cls(is_keyed=True)
+            if not (lists or text.peek()):
+                return cls(is_keyed=True)
         return cls(min(lists, key=_WRAPPING.index)) if lists else cls()
 
     def pieces(self, file: TextIO) -> Iterator[Member | str]:
