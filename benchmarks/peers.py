@@ -5,30 +5,39 @@ from more_itertools import map_reduce
 from PIL import Image
 from transformers import AutoModel, AutoModelForImageTextToText, AutoProcessor
 
-from groundnli import LABELS, Judge, Verdict
 from groundnli.judging.models import DEFAULT_VISION_MODEL, SNLI_TEXT_MODEL
 from groundnli.judging.readers.prompts import question_about
 
 SIGLIP = "google/siglip2-base-patch16-224"
 
 
-def plain_loop():
-    """VQAScore's method with our model: fp32, image splitting off, one pass a claim."""
+def plain_loop(dtype):
+    """VQAScore's method with our model: image splitting off, and one whole pass a claim.
+
+    `keep_photo` reuses the vision tower's output for a photo, which gives the same scores sooner.
+    """
     processor = AutoProcessor.from_pretrained(DEFAULT_VISION_MODEL, do_image_splitting=False)
-    model = AutoModelForImageTextToText.from_pretrained(DEFAULT_VISION_MODEL, dtype=torch.float32)
+    model = AutoModelForImageTextToText.from_pretrained(DEFAULT_VISION_MODEL, dtype=dtype)
     yes, no = (processor.tokenizer.encode(word)[0] for word in (" Yes", " No"))
 
     @torch.inference_mode()
-    def score(example):
+    def score(example, kept):
         question = {"type": "text", "text": question_about(example.claim)}
         prompt = processor.apply_chat_template(
             [{"role": "user", "content": [{"type": "image"}, question]}], add_generation_prompt=True
         )
         inputs = processor(text=prompt, images=[Image.open(example.image)], return_tensors="pt")
-        logits = model(**inputs).logits[0, -1]
-        return float(logits[yes] - logits[no])
+        if example.image in kept:
+            inputs = {"input_ids": inputs["input_ids"], "image_hidden_states": kept[example.image]}
+        output = model(**inputs, logits_to_keep=1)
+        kept[example.image] = output.image_hidden_states
+        return float(output.logits[0, -1, yes] - output.logits[0, -1, no])
 
-    return lambda examples: [score(example) for example in examples]
+    def score_all(examples, keep_photo=False):
+        kept = {}
+        return [score(example, kept if keep_photo else {}) for example in examples]
+
+    return score_all
 
 
 def siglip_cosine():
@@ -64,18 +73,3 @@ def cross_encoder():
     return lambda rows: [
         names[n] for n in model.predict([(e.premise, e.claim) for e in rows]).argmax(1)
     ]
-
-
-class CosineJudge(Judge):
-    """For `groundnli evaluate --judge peers:CosineJudge`. Only its ranking means anything."""
-
-    sources = needs = frozenset({"image"})
-
-    def __init__(self):
-        self._score = siglip_cosine()
-
-    def check_many(self, examples):
-        examples = list(examples)
-        for example, cosine in zip(examples, self._score(examples), strict=True):
-            shares = (1 + cosine) / 2, 0, (1 - cosine) / 2
-            yield Verdict.from_probabilities(example, dict(zip(LABELS, shares, strict=True)))

@@ -36,6 +36,11 @@ def llama_server(folder, port):
             server.kill()
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 def is_listening(port):
     with socket.socket() as client:
         return client.connect_ex(("127.0.0.1", port)) == 0
@@ -43,8 +48,7 @@ def is_listening(port):
 
 def checked_through_a_kill(folder, table, images, rows):
     """The output's records, and what the interrupted command said."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "results.jsonl")
         command = [sys.executable, "-m", "groundnli", "check", "--input", table, "--images", images]

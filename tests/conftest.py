@@ -17,6 +17,7 @@ from groundnli.backends.protocols import Identity
 from groundnli.cli.main import run
 from groundnli.judging.models import DEFAULT_VISION_MODEL, Models
 from groundnli.loading import JudgeSpec
+from groundnli.runtime.files import cache_folder
 from groundnli.runtime.hub import PINNED
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -62,6 +63,15 @@ def cli(capsys, tmp_path, monkeypatch):
         return Outcome(status, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _conversions_are_kept():
+    """Each command has a cache of its own, but the models are converted only once."""
+    folder = cache_folder() / "converted"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("groundnli.backends.converted.sessions.conversions_folder", lambda: folder)
+        yield
 
 
 @pytest.fixture

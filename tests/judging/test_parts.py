@@ -190,3 +190,13 @@ def test_evaluate_and_calibrate_read_spans(cli, backends, photos):
         "rows": (12, 6, 1),
     }
     assert cli("calibrate", *data, "--out", "mine.json").json["pairs"] == {"image": 24}
+
+
+def test_phrases_are_asked_about_only_for_a_doubtful_part_and_only_once(backends, photos):
+    claim = "A red wall with a door. A dog sits by a window. A cat sits by a window. It is cosy."
+    verdict = groundnli.load_judge().check(claim, photos / "red.png")
+    asked = [question.split('"')[1] for query in backends.vision.asked for question in query[1]]
+    assert len(asked) == len(set(asked))
+    assert "a window" in asked
+    assert not [text for text in asked if text == "a door" or "cosy" in text]
+    assert verdict.failed_words == ("A dog sits", "A cat sits")

@@ -71,7 +71,7 @@ def test_packed_claims_score_as_in_a_plain_pass_and_the_photo_is_encoded_once(fl
     claims = ["A flower.", "Two dogs play in the snow"]
     backend = SmolVLM(SMALL_VISION_MODEL, CPU, QUESTION_LEAD)
     encodings = []
-    backend._network.body.vision_model.register_forward_hook(lambda *_: encodings.append(1))
+    backend._network.layers._body.vision_model.register_forward_hook(lambda *_: encodings.append(1))
     list(backend.margins([Query(photo, ["<image> <end_of_utterance>"])]))
     questions = [*map(question_about, claims), "Is it a flower?"]
     query = Query(photo, questions, [*map(str.split, claims)])
@@ -249,3 +249,11 @@ def test_the_photo_stands_where_the_premise_is_silent(judge, pagoda):
 )
 def test_labels_by_a_photo(judge, flower, claim, question, label):
     assert judge.check(claim, flower, question=question).label == label
+
+
+def test_the_converted_model_scores_nearly_as_in_full_precision(judge, pagoda, flower):
+    claims = ["A tower stands by a lake.", "An orange flower.", "Two boys play football."]
+    rows = [Example(claim, image=photo) for photo in (pagoda, flower) for claim in claims]
+    exact = groundnli.load_judge(precision="float32").check_many(rows)
+    supports = [verdict.support for verdict in judge.check_many(rows)]
+    assert supports == pytest.approx([verdict.support for verdict in exact], abs=0.08)

@@ -38,7 +38,7 @@ class ChatVision:
 
     def __init__(self, name: str, compute: Compute) -> None:
         # Which layers can do with eight bits is known only of the models that we have tuned.
-        self._name, self._compute = name, Compute(compute.device, compute.dtype)
+        self._name, self._compute = name, compute.in_torch
 
     @property
     def identity(self) -> Identity:

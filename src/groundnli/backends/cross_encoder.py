@@ -1,18 +1,21 @@
 """The text back end: any pretrained three-way NLI cross-encoder."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import torch
+from torch import Tensor
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
+from groundnli.backends.converted.deberta import ConvertedDeberta, is_convertible
 from groundnli.backends.loading import identity_of, load_weights, opening_model
 from groundnli.backends.protocols import Identity, LogProbabilities
 from groundnli.backends.special_tokens import as_text
 from groundnli.core.errors import GroundnliError
 from groundnli.core.labels import LABELS
 from groundnli.runtime.hardware import Compute
+from groundnli.runtime.hub import PINNED, model_type
 
 _BATCH_TOKENS = 1024
 
@@ -25,7 +28,8 @@ class CrossEncoder:
 
     @property
     def identity(self) -> Identity:
-        return identity_of(self._name, self._compute)
+        is_deberta = self._name in PINNED or model_type(self._name) == "deberta-v2"
+        return identity_of(self._name, self._compute if is_deberta else self._compute.in_torch)
 
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[LogProbabilities | GroundnliError]:
         return self._network.infer(pairs) if pairs else []
@@ -46,14 +50,12 @@ class _Network:
                     f"{', '.join(list(config.id2label.values())[:5])}, not {', '.join(LABELS)}."
                 )
             self._tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            is_deberta = config.model_type == "deberta-v2"
-            tolerant = (lambda model: model.base_model.encoder.layer) if is_deberta else None
-            self._model = load_weights(
-                AutoModelForSequenceClassification, folder, compute, tolerant
+            load = partial(load_weights, AutoModelForSequenceClassification, folder)
+            self._logits: Callable[[Any], Tensor] = (
+                ConvertedDeberta(name, config, compute.weight_bits, load)
+                if compute.weight_bits and is_convertible(config)
+                else _in_torch(load(compute))
             )
-        if is_deberta and getattr(config, "relative_attention", False):
-            for layer in self._model.base_model.encoder.layer:
-                layer.attention.self.register_forward_pre_hook(_only_near, with_kwargs=True)
         self._order = [places[label] for label in LABELS]
         self._max_tokens = min(
             self._tokenizer.model_max_length, getattr(config, "max_position_embeddings", 512)
@@ -77,8 +79,7 @@ class _Network:
         fitting = [place for place in range(len(pairs)) if place not in results]
         for batch in _batches(fitting, lengths):
             inputs = self._tokenizer.pad([encoded[place] for place in batch], return_tensors="pt")
-            logits = self._model(**inputs.to(self._model.device)).logits.float()
-            rows = logits[:, self._order].log_softmax(-1).tolist()
+            rows = self._logits(inputs)[:, self._order].log_softmax(-1).tolist()
             for place, row in zip(batch, rows, strict=True):
                 results[place] = dict(zip(LABELS, row, strict=True))
         return [results[place] for place in range(len(pairs))]
@@ -87,6 +88,13 @@ class _Network:
         # Asking the tokenizer to split special tokens is not enough: to DeBERTa's, `[SEP]` is
         # also an ordinary piece.
         return as_text(text, self._tokenizer.all_special_tokens)
+
+
+def _in_torch(model: Any) -> Callable[[Any], Tensor]:
+    if model.config.model_type == "deberta-v2" and model.config.relative_attention:
+        for layer in model.base_model.encoder.layer:
+            layer.attention.self.register_forward_pre_hook(_only_near, with_kwargs=True)
+    return lambda inputs: model(**inputs.to(model.device)).logits.float()
 
 
 def _only_near(attention: Any, args: Any, kwargs: dict[str, Any]) -> None:

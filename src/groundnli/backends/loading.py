@@ -1,14 +1,12 @@
 """Loading Hugging Face models: safetensors only, no remote code, one line when it fails."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from torch import nn
 from transformers.utils import logging as transformers_logging
 
-from groundnli.backends.eight_bits import use_eight_bits
 from groundnli.backends.protocols import Identity
 from groundnli.core.errors import GroundnliError, explaining_full_gpu, first_line
 from groundnli.core.limits import MAX_CLAIM_TOKENS
@@ -41,18 +39,11 @@ def opening_model(name: str, *needs: Need) -> Iterator[Path]:
         transformers_logging.set_tqdm_hook(hook)
 
 
-def load_weights(
-    auto_class: Any,
-    folder: Path,
-    compute: Compute,
-    tolerant_parts: Callable[[Any], Iterable[nn.Module]] | None = None,
-) -> Any:
-    """`tolerant_parts` picks the parts of the model that can do with eight bits."""
-    to_shrink = tolerant_parts if compute.eight_bits else None
+def load_weights(auto_class: Any, folder: Path, compute: Compute | None = None) -> Any:
+    """With no `compute` they stay as they are in the file, which takes the least memory."""
     model, report = auto_class.from_pretrained(
         folder,
-        # Widening what is about to shrink would take a gigabyte more.
-        dtype="auto" if to_shrink else compute.dtype,
+        dtype=compute.dtype if compute else "auto",
         use_safetensors=True,
         trust_remote_code=False,
         output_loading_info=True,
@@ -60,10 +51,7 @@ def load_weights(
     if report["missing_keys"]:
         # The library would fill them with random numbers.
         raise ValueError(f"it has no weights for {min(report['missing_keys'])}")
-    if to_shrink:
-        use_eight_bits(*to_shrink(model))
-        model.float()
-    return model.to(compute.device).eval()
+    return (model.to(compute.device) if compute else model).eval()
 
 
 def too_long(claim_tokens: int) -> GroundnliError | None:

@@ -61,6 +61,12 @@ class VisionBackend(Protocol):
 
 
 @runtime_checkable
+class GetsReady(Protocol):
+    def get_ready(self) -> None:
+        """Questions are about to come. It returns at once."""
+
+
+@runtime_checkable
 class Likelihoods(Protocol):
     def weigh(self, queries: Sequence[Query], request: str) -> Iterator[Weighed | GroundnliError]:
         """The margins and, in the same pass, the captions' likelihoods as answers to `request`."""

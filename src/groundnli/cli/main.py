@@ -1,5 +1,6 @@
 """The `groundnli` command."""
 
+import gc
 import logging
 import os
 import sys
@@ -93,6 +94,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    # By default the collector takes a fifth of the time that importing torch and transformers does.
+    gc.set_threshold(100_000)
     status = run(sys.argv[1:])
     try:
         sys.stdout.flush()

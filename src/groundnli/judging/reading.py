@@ -7,6 +7,7 @@ from functools import partial
 
 from more_itertools import split_into
 
+from groundnli.backends.protocols import GetsReady
 from groundnli.claims.assertions import Assertion, assertions_of, is_hedged, unhedged
 from groundnli.claims.cutting import Piece, cut, uncut
 from groundnli.claims.language import is_foreign, is_nonsense
@@ -51,6 +52,9 @@ def read_claims(
     """Each example's parts with their scores, or why it has none."""
     problems = _photo_problems(examples)
     sound = [example for example in examples if example.photo_key not in problems]
+    has_photos = any(example.image is not None for example in sound)
+    if has_photos and isinstance(scoring.models.vision, GetsReady):
+        scoring.models.vision.get_ready()
     plans = _plans(scoring, sound)
     parts = [(example, part) for example, own in zip(sound, plans, strict=True) for part in own]
     from_photos = scoring.from_photos(

@@ -32,7 +32,8 @@ DETAILS = (
     "image.beyond_sight",
 )
 """The lowest margin of a phrase. Of the words' log-likelihoods less those with a blank photo: the
-sum of the negative ones, and the mean of the content words'. Their plain mean. And 1 or 0."""
+sum of the negative ones, and the mean of the content words'. Their plain mean. And 1 or 0.
+Version 2 of the first is by the brief question, and estimated where the whole leaves no doubt."""
 BY_DESCRIPTION = tuple(f"description.log_{label}" for label in LABELS)
 BY_PREMISE = tuple(f"premise.log_{label}" for label in LABELS)
 """1: as the text model gives them. 2: with an unrelated contradiction moved to neutral."""
@@ -54,13 +55,13 @@ DESCRIBED: Signals = dict.fromkeys(BY_DESCRIPTION, 1)
 WHOLE_PREMISE: Signals = dict.fromkeys(BY_PREMISE, 1)
 ASSERTED: Signals = {YES_MARGIN: 3}
 BY_PHRASES: Signals = {YES_MARGIN: 3, DETAILS[0]: 1}
-IN_DETAIL: Signals = {YES_MARGIN: 3, **dict.fromkeys(DETAILS[:3], 1)}
+IN_STAGES: Signals = {YES_MARGIN: 3, DETAILS[0]: 2, **dict.fromkeys(DETAILS[1:3], 1)}
 BY_PASSAGES: Signals = {**dict.fromkeys(BY_PREMISE, 2), LACKING: 1, EXCERPTED: 1}
 
 PRESETS: dict[Preset, Signals] = {
     "fast": ASSERTED,
-    "balanced": IN_DETAIL,
-    "accurate": {**IN_DETAIL, **DESCRIBED},
+    "balanced": IN_STAGES,
+    "accurate": {**IN_STAGES, **DESCRIBED},
 }
 """What is asked of the photo about a part."""
 WHOLE_PRESETS: dict[Preset, Signals] = {

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 
 import torch
 
@@ -21,18 +22,25 @@ class Compute:
 
     device: torch.device
     dtype: torch.dtype = torch.float32
-    eight_bits: bool = False
+    weight_bits: int | None = None
+    """Set where a model that can be converted runs in integers, and `dtype` is for the others."""
+
+    @property
+    def in_torch(self) -> "Compute":
+        return Compute(self.device, self.dtype)
 
     @property
     def arithmetic(self) -> str:
-        return "int8" if self.eight_bits else str(self.dtype).removeprefix("torch.")
+        return (
+            f"int{self.weight_bits}" if self.weight_bits else str(self.dtype).removeprefix("torch.")
+        )
 
 
 def choose_compute(name: str | None = None, *, shortcuts: bool = True) -> Compute:
     device = choose_device(name)
     if not shortcuts:
         return Compute(device)
-    return Compute(device, choose_precision(device), wants_eight_bits(device))
+    return Compute(device, choose_precision(device), choose_weight_bits(device))
 
 
 def choose_device(name: str | None = None) -> torch.device:
@@ -80,13 +88,13 @@ def choose_precision(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def wants_eight_bits(device: torch.device) -> bool:
-    """Whether this is an x86 processor that is left with full precision, or with integers."""
-    return (
-        choose_precision(device) == torch.float32
-        and bool(torch.cpu.get_capabilities().get("avx2"))
-        and torch.backends.mkldnn.is_available()
-    )
+def choose_weight_bits(device: torch.device) -> int | None:
+    """Without VNNI, two products are added in sixteen bits, which a full eight would overflow."""
+    capabilities = torch.cpu.get_capabilities()
+    if device.type != "cpu" or not capabilities.get("avx2") or not find_spec("onnxruntime"):
+        return None
+    has_vnni = capabilities.get("avx512_vnni" if capabilities.get("avx512_f") else "avx_vnni")
+    return 8 if has_vnni else 7
 
 
 def keep_few_kernels() -> None:

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from copy import deepcopy
 from functools import cached_property, partial
-from itertools import product
+from itertools import pairwise, product
 from typing import TypeVar
 
 import torch
 from more_itertools import chunked, flatten, split_into
 from torch import Tensor
 
+from groundnli.backends.converted.sessions import open_ahead
 from groundnli.backends.loading import identity_of, too_long
 from groundnli.backends.protocols import Identity, Query, Weighed
+from groundnli.backends.smolvlm.layers import Opening
 from groundnli.backends.smolvlm.network import Network
-from groundnli.backends.smolvlm.openings import Opening, Openings
-from groundnli.backends.smolvlm.packing import read_packed
+from groundnli.backends.smolvlm.openings import Openings
 from groundnli.core.errors import GroundnliError, PhotoError
 from groundnli.core.examples import Photo
 from groundnli.formats.photos import blank_photo
@@ -38,6 +38,10 @@ class SmolVLM:
     def identity(self) -> Identity:
         return identity_of(self._name, self._compute)
 
+    def get_ready(self) -> None:
+        if self._compute.weight_bits and "_network" not in vars(self):
+            open_ahead(self._name, self._compute.weight_bits)
+
     def length_problem(self, text: str) -> GroundnliError | None:
         return too_long(len(self._network.tokens(text)))
 
@@ -55,14 +59,12 @@ class SmolVLM:
     @torch.inference_mode()
     def describe(self, photo: Photo, request: str, count: int = 1, seed: int = 0) -> list[str]:
         network = self._network
-        cache = deepcopy(self._answering(photo, request))
-        cache.batch_repeat_interleave(count)
+        opening = self._answering(photo, request)
         draws = torch.Generator().manual_seed(seed)
         written = torch.full((count, 1), network.before_answer[-1])
         for _ in range(_DESCRIPTION_TOKENS):
-            last = written[:, -1:].to(network.device)
-            state = network.body.text_model(input_ids=last, cache=cache, use_cache=True)[0][:, -1]
-            logits, tokens = network.output(state).float().cpu().topk(20)
+            opening, states = network.layers.extended(opening, written[:, -1:])
+            logits, tokens = network.layers.logits(states).cpu().topk(20)
             ranks = torch.multinomial(logits.softmax(-1), 1, generator=draws)
             ranks[0] = 0
             written = torch.cat([written, tokens.gather(1, ranks)], dim=1)
@@ -85,7 +87,8 @@ class SmolVLM:
         self, queries: Sequence[Query], answer: Callable[[Query], Answer]
     ) -> Iterator[Answer | GroundnliError]:
         infer = torch.inference_mode()
-        for batch in chunked(queries, self.photos_at_once):
+        for batch, coming in pairwise([*chunked(queries, self.photos_at_once), []]):
+            self._openings.expect([query.photo for query in (*batch, *coming)])
             if len(batch) > 1:
                 with suppress(PhotoError):  # It is reported when its own turn comes.
                     infer(self._openings.encode)([query.photo for query in batch])
@@ -96,17 +99,17 @@ class SmolVLM:
                     yield error
 
     def _states(self, query: Query, depth: float = 1) -> list[Tensor]:
-        rows = read_packed(self._network.body.text_model, self._questions(query), depth)
+        rows = self._network.layers.read(self._questions(query), depth)
         return [row[-1].float() for row in rows]
 
     def _weigh(self, query: Query, request: str) -> Weighed:
-        """All in one pass, since a short pass spends most of its time fetching the weights."""
+        """All in one call, since a short pass spends most of its time fetching the weights."""
         network = self._network
         pieces = [[network.tokens(f" {word}") for word in words] for words in query.captions]
         tokens = [[network.before_answer[-1], *flatten(words)][:-1] for words in pieces]
         questions = self._questions(query)
         openings = [self._answering(photo, request) for photo in (query.photo, blank_photo())]
-        states = read_packed(network.body.text_model, [*questions, *product(openings, tokens)])
+        states = network.layers.read([*questions, *product(openings, tokens)])
         answers, seeing, blind = split_into(states, [len(questions), len(pieces), None])
         return Weighed(
             [self._margin(rows[-1].float()) for rows in answers],
@@ -124,10 +127,8 @@ class SmolVLM:
         return self._openings.after(photo, prompt[:-1])
 
     def _margin(self, state: Tensor) -> float:
-        return float(state @ self._network.yes_less_no)
+        return float(state @ self._network.layers.yes_less_no)
 
     def _word_likelihoods(self, words: list[list[int]], states: Tensor) -> list[float]:
-        output = self._network.output
-        totals = output(states).float().logsumexp(-1)
-        chosen = (states.float() * output.weight[list(flatten(words))].float()).sum(-1)
-        return [sum(word) for word in split_into((chosen - totals).tolist(), map(len, words))]
+        tokens = self._network.layers.log_probabilities(states, list(flatten(words)))
+        return [sum(word) for word in split_into(tokens.tolist(), map(len, words))]

@@ -1,19 +1,20 @@
-"""The model's cache after a photo and the start of a prompt, kept for the photos last seen."""
+"""The model's memory after a photo and the start of a prompt, kept for the photos last seen."""
 
 from collections import OrderedDict
 from collections.abc import Sequence
-from copy import deepcopy
-from typing import Any
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 
 import torch
+from PIL.Image import Image
 
+from groundnli.backends.smolvlm.layers import Opening
 from groundnli.backends.smolvlm.network import Network
+from groundnli.core.errors import PhotoError
 from groundnli.core.examples import Photo
 from groundnli.formats.photos import photo_digest
 
-_KEPT = 48
-
-Opening = Any
+_KEPT = 32
 
 
 class Openings:
@@ -23,17 +24,32 @@ class Openings:
         self._network, self._lead = network, lead
         self._lead_tokens = tuple(network.tokens(lead))
         self._kept: OrderedDict[tuple[str, tuple[int, ...]], Opening] = OrderedDict()
+        self._decoder = ThreadPoolExecutor(1)
+        self._squares: dict[str, Future[Image]] = {}
+
+    def expect(self, photos: Sequence[Photo]) -> None:
+        """These are decoded while the model works on others."""
+        for photo in photos:
+            with suppress(PhotoError):  # It is reported when its own turn comes.
+                digest = photo_digest(photo)
+                if (digest, self._lead_tokens) not in self._kept and digest not in self._squares:
+                    self._squares[digest] = self._decoder.submit(self._network.square, photo)
+        # Some were left by callers that stopped early.
+        self._squares = dict(list(self._squares.items())[-_KEPT:])
 
     def encode(self, photos: Sequence[Photo]) -> None:
         """In one batch, those that are not kept."""
         named = {(photo_digest(photo), self._lead_tokens): photo for photo in photos}
         new = {key: photo for key, photo in named.items() if key not in self._kept}
-        if not new:
-            return
-        together = self._network.read_photos(list(new.values()), self._lead)
-        for place, key in enumerate(new):
-            self._kept[key] = deepcopy(together)
-            self._kept[key].batch_select_indices(torch.tensor([place], device=self._network.device))
+        if new:
+            squares = [
+                ahead.result()
+                if (ahead := self._squares.pop(digest, None))
+                else self._network.square(photo)
+                for (digest, _), photo in new.items()
+            ]
+            read = self._network.read_photos(squares, self._lead)
+            self._kept.update(zip(new, read, strict=True))
 
     def continuations(
         self, photo: Photo, texts: Sequence[list[int]]
@@ -49,12 +65,9 @@ class Openings:
         if key[1] == self._lead_tokens:
             self.encode([photo])
         elif key not in self._kept:
-            cache = deepcopy(self.after(photo, self._lead_tokens))
-            cache.crop(-len(self._lead_tokens))
-            if tokens:
-                ids = torch.tensor([tokens], device=self._network.device)
-                self._network.body.text_model(input_ids=ids, cache=cache, use_cache=True)
-            self._kept[key] = cache
+            layers = self._network.layers
+            bare = layers.shortened(self.after(photo, self._lead_tokens), len(self._lead_tokens))
+            self._kept[key] = layers.extended(bare, torch.tensor([tokens]))[0] if tokens else bare
         self._kept.move_to_end(key)
         while len(self._kept) > _KEPT:
             self._kept.popitem(last=False)

@@ -1,24 +1,31 @@
 """Reading a photo's signals: of claims as wholes, phrase by phrase and word by word."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import sub
 from statistics import fmean
 
 from more_itertools import flatten
 
-from groundnli.backends.protocols import Descriptions, Likelihoods, Margin, Query
+from groundnli.backends.protocols import Descriptions, Likelihoods, Margin, Query, Weighed
 from groundnli.claims import wording
 from groundnli.core.errors import GroundnliError, PhotoError
 from groundnli.core.examples import Photo
 from groundnli.judging import signals
 from groundnli.judging.models import Models
-from groundnli.judging.readers.prompts import CAPTION_REQUEST, question_about
-from groundnli.judging.signals import DETAILS, NEGATED, YES_MARGIN, Reading, Signals
+from groundnli.judging.readers.prompts import CAPTION_REQUEST, brief_question_about, question_about
+from groundnli.judging.signals import DETAILS, NEGATED, YES_MARGIN, Reading, Scores, Signals
 
 Asked = Sequence[tuple[Photo, Sequence[str]]]
 """Photos, each with its claims."""
 Readings = Iterator[Sequence[Reading | GroundnliError] | GroundnliError]
 """For each photo in turn, a reading of each claim."""
 Reader = Callable[[Models, Asked], Readings]
+Words = Sequence[str]
+
+_SURE_MARGIN = 3
+"""Two thirds of true dev captions are above it. Asking about their phrases did not raise AUROC."""
+_USUAL_FALL = 3.5
+"""From the margin of such a caption to that of its weakest phrase."""
 
 
 def read_as_written(models: Models, asked: Asked) -> Readings:
@@ -49,34 +56,51 @@ def read_by_phrases(models: Models, asked: Asked) -> Readings:
             yield margins
         else:
             answers = dict(zip(own, margins, strict=True))
-            yield [_by_phrases(whole, phrases, answers) for whole, *phrases in claims]
+            yield [
+                m
+                if isinstance(m := answers[whole], GroundnliError)
+                else _by_phrases(whole, m, phrases, answers)
+                for whole, *phrases in claims
+            ]
 
 
 def read_closely(models: Models, asked: Asked) -> Readings:
     """The model ignores polarity, so a negated claim is read in its positive form."""
-    positive = [(photo, [wording.positive_form(c) or c for c in claims]) for photo, claims in asked]
-    for (_, claims), readings in zip(asked, read_in_detail(models, positive), strict=True):
-        if isinstance(readings, GroundnliError):
-            yield readings
-        else:
-            yield list(map(_with_wording, claims, readings))
-
-
-def read_in_detail(models: Models, asked: Asked) -> Iterator[list[Reading] | GroundnliError]:
     queries = []
     for photo, claims in asked:
-        captions = [wording.words_of(claim) for claim in claims]
-        texts = dict.fromkeys(text for words in captions for text in _whole_and_phrases(words))
+        captions = [wording.words_of(wording.positive_form(claim) or claim) for claim in claims]
+        texts = dict.fromkeys(flatten(map(_whole_and_phrases, captions)))
         queries.append(Query(photo, list(map(question_about, texts)), captions))
-    model: Likelihoods = models.vision_with(Likelihoods)
-    answers = model.weigh(queries, CAPTION_REQUEST)
-    for query, weighed in zip(queries, answers, strict=True):
+    for (_, claims), query, weighed in zip(asked, queries, _weigh(models, queries), strict=True):
         if isinstance(weighed, GroundnliError):
             yield weighed
             continue
         margins = dict(zip(query.questions, weighed.margins, strict=True))
-        rows = zip(query.captions, weighed.seeing, weighed.blind, strict=True)
-        yield [_detailed(*row, margins) for row in rows]
+        rows = zip(claims, query.captions, weighed.seeing, weighed.blind, strict=True)
+        yield [_closely(*row, margins) for row in rows]
+
+
+def read_in_stages(models: Models, asked: Asked) -> Readings:
+    """A claim's phrases are asked about only where the claim as a whole leaves doubt."""
+    captions = [list(map(wording.words_of, claims)) for _, claims in asked]
+    queries = [
+        Query(photo, [question_about(_tidied(words)) for words in own], own)
+        for (photo, _), own in zip(asked, captions, strict=True)
+    ]
+    for query, weighed in zip(queries, _weigh(models, queries), strict=True):
+        if isinstance(weighed, GroundnliError):
+            yield weighed
+            continue
+        rows = list(zip(query.captions, *weighed, strict=True))
+        doubtful = (words for words, margin, *_ in rows if margin < _SURE_MARGIN)
+        phrases = list(dict.fromkeys(flatten(_whole_and_phrases(words)[1:] for words in doubtful)))
+        (margins,) = models.vision.margins(
+            [Query(query.photo, list(map(brief_question_about, phrases)))]
+        )
+        if isinstance(margins, GroundnliError):
+            yield margins
+        else:
+            yield [_staged(*row, dict(zip(phrases, margins, strict=True))) for row in rows]
 
 
 def read_by_description(models: Models, asked: Asked) -> Readings:
@@ -98,7 +122,7 @@ def read_by_description(models: Models, asked: Asked) -> Readings:
 
 READERS: list[tuple[Signals, Reader]] = [
     (signals.CLOSELY, read_closely),
-    (signals.IN_DETAIL, read_in_detail),
+    (signals.IN_STAGES, read_in_stages),
     (signals.BY_PHRASES, read_by_phrases),
     (signals.AS_WRITTEN, read_as_written),
     (signals.ASSERTED, read_asserted),
@@ -114,46 +138,67 @@ def readers_of(wanted: Signals) -> Iterator[Reader]:
             yield reader
 
 
-def _tidied(words: Sequence[str]) -> str:
+def _tidied(words: Words) -> str:
     return " ".join(words) + "."
 
 
-def _whole_and_phrases(words: Sequence[str]) -> list[str]:
+def _whole_and_phrases(words: Words) -> list[str]:
     phrases = [wording.text_of(words, phrase) for phrase in wording.phrases_of(words)]
     return [_tidied(words), *phrases]
 
 
+def _weigh(models: Models, queries: Sequence[Query]) -> Iterator[Weighed | GroundnliError]:
+    model: Likelihoods = models.vision_with(Likelihoods)
+    return model.weigh(queries, CAPTION_REQUEST)
+
+
 def _by_phrases(
-    whole: str, phrases: Sequence[str], answers: Mapping[str, Margin]
-) -> Reading | GroundnliError:
+    whole: str, margin: float, phrases: Sequence[str], answers: Mapping[str, Margin]
+) -> Reading:
     """A phrase that got no answer is passed over."""
-    if isinstance(margin := answers[whole], GroundnliError):
-        return margin
     margins = {p: m for p in phrases if not isinstance(m := answers[p], GroundnliError)}
     weakest = min(margins or [whole], key=lambda text: margins.get(text, margin))
     return Reading({YES_MARGIN: margin, DETAILS[0]: margins.get(weakest, margin)}, weakest)
 
 
-def _detailed(
-    words: Sequence[str],
+def _by_likelihood(words: Words, seeing: Sequence[float], blind: Sequence[float]) -> Scores:
+    content = [n for n, word in enumerate(words) if wording.is_content(word)] or range(len(words))
+    ratios = list(map(sub, seeing, blind))
+    lost, gained = sum(min(0, ratio) for ratio in ratios), fmean(ratios[n] for n in content)
+    return {DETAILS[1]: lost, DETAILS[2]: gained}
+
+
+def _staged(
+    words: Words,
+    margin: float,
     seeing: Sequence[float],
     blind: Sequence[float],
-    answers: Mapping[str, float],
+    answers: Mapping[str, Margin],
 ) -> Reading:
     whole, *phrases = _whole_and_phrases(words)
-    margins = {text: answers[question_about(text)] for text in (whole, *phrases)}
-    weakest = min(phrases or [whole], key=margins.__getitem__)
-    content = [n for n, word in enumerate(words) if wording.is_content(word)] or range(len(words))
-    ratios = [with_photo - without for with_photo, without in zip(seeing, blind, strict=True)]
-    lost, gained = sum(min(0, ratio) for ratio in ratios), fmean(ratios[n] for n in content)
-    details = zip(DETAILS, (margins[weakest], lost, gained, fmean(seeing)), strict=False)
-    return Reading({YES_MARGIN: margins[whole], **dict(details)}, weakest)
+    if margin < _SURE_MARGIN:
+        scores, weakest, _ = _by_phrases(whole, margin, phrases, answers)
+    else:
+        scores = {YES_MARGIN: margin, DETAILS[0]: margin - _USUAL_FALL}
+        # The likelihoods can still fail it, so they name the words.
+        gains = [min(seeing[n] - blind[n] for n in own) for own in wording.phrases_of(words)]
+        weakest = phrases[gains.index(min(gains))] if phrases else whole
+    return Reading(scores | _by_likelihood(words, seeing, blind), weakest)
 
 
-def _with_wording(claim: str, reading: Reading) -> Reading:
-    unseen = wording.beyond_sight(claim)
-    negated = wording.positive_form(claim) is not None
-    scores = reading.scores | {DETAILS[-1]: float(bool(unseen)), NEGATED: float(negated)}
+def _closely(
+    claim: str,
+    words: Words,
+    seeing: Sequence[float],
+    blind: Sequence[float],
+    by_question: Mapping[str, float],
+) -> Reading:
+    whole, *phrases = texts = _whole_and_phrases(words)
+    answers = {text: by_question[question_about(text)] for text in texts}
+    scores, weakest, _ = _by_phrases(whole, answers[whole], phrases, answers)
+    unseen, negated = wording.beyond_sight(claim), wording.positive_form(claim) is not None
+    scores |= _by_likelihood(words, seeing, blind)
+    scores |= {DETAILS[3]: fmean(seeing), DETAILS[4]: float(bool(unseen)), NEGATED: float(negated)}
     if negated:
         return Reading(scores, wording.denial(claim))
-    return Reading(scores, unseen if unseen and scores[DETAILS[0]] > 0 else reading.weakest_words)
+    return Reading(scores, unseen if unseen and scores[DETAILS[0]] > 0 else weakest)

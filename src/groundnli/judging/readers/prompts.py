@@ -10,6 +10,11 @@ def question_about(claim: str) -> str:
     return f'{QUESTION_LEAD} "{claim}"? Answer yes or no.'
 
 
+def brief_question_about(phrase: str) -> str:
+    """A third shorter. For whole claims, it ranked dev answers worse."""
+    return f'{QUESTION_LEAD} "{phrase}"?'
+
+
 def question_by_premise(premise: str, claim: str) -> str:
     """Each is quoted so that nothing in it can end its quotation."""
     text, said = (json.dumps(own, ensure_ascii=False) for own in (premise, claim))
