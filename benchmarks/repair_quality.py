@@ -9,8 +9,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from groundnli.claims.repairing import cuts_in
-from groundnli.curation.cleaning.fates import is_to_cut
+from groundnli.claims.repairing import cuts_in, is_to_cut
 from groundnli.formats.results import read_results
 
 

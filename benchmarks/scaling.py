@@ -12,7 +12,6 @@ import time
 from pathlib import Path
 
 from groundnli import LABELS, Judge, Verdict
-from groundnli.curation.reviewing import Review
 
 
 class Instant(Judge):
@@ -53,15 +52,6 @@ def main():
             print(
                 "  evaluate --predictions:",
                 measure("evaluate", "--data", data, "--predictions", results),
-            )
-            start = time.perf_counter()
-            review = Review(results)
-            opened = time.perf_counter()
-            review.decide(review.page(None, count - 20)["rows"][0]["number"], "keep")
-            step = time.perf_counter() - opened
-            print(
-                f"  review: first opening {opened - start:.1f} s, last page and a decision "
-                f"{step:.3f} s"
             )
 
 

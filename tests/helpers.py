@@ -1,10 +1,15 @@
 import os
+import re
 import signal
+import time
 from pathlib import Path
 
 from groundnli import LABELS, Generator, Judge, Sentence, Verdict
+from groundnli.claims.sentences import sentence_spans
 from groundnli.core.errors import PhotoError
+from groundnli.core.parts import Part
 from groundnli.formats.photos import open_photo
+from groundnli.judging.weighing import verdict_of
 
 COLOURS = ("red", "green", "blue")
 
@@ -75,3 +80,34 @@ class DiesOnce(WordJudge):
                 Path("died").touch()
                 os.kill(os.getpid(), signal.SIGKILL)
             yield verdict
+
+
+class PartJudge(WordJudge):
+    """Cuts a claim into sentences. What is cosy is a comment, and what is slow takes its time."""
+
+    gives_parts = True
+
+    def check_many(self, examples):
+        for example in examples:
+            time.sleep(0.3 * example.claim.count("slow"))
+            try:
+                yield verdict_of(
+                    example, [self._part(example, *s) for s in sentence_spans(example.claim)]
+                )
+            except PhotoError as error:
+                yield Verdict(example, error=str(error))
+
+    def _part(self, example, start, end):
+        if "cosy" in (text := example.claim[start:end]):
+            return Part(start, end)
+        facts = {"image": example.image and colour_of(example.image), "premise": example.premise}
+        evidence = {source: self._weigh(text, fact) for source, fact in facts.items() if fact}
+        labels = [max(said, key=said.get) for said in evidence.values()]
+        colour = re.compile(rf"\b(?:{'|'.join(COLOURS)})\b").search(example.claim, start, end)
+        return Part(
+            *(start, end, labels[0], leaning(labels[0])),
+            evidence=evidence,
+            conflict={"entailment", "contradiction"} == set(labels),
+            failed=(colour.span(),) if labels[0] == "contradiction" else (),
+            passages=tuple(sentence_spans(example.premise))[-1:] if example.premise else (),
+        )

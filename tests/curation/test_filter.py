@@ -17,7 +17,7 @@ from groundnli.core.screening import ScreenedJudge
 from groundnli.curation.checking import check_file
 from groundnli.curation.cleaning.fates import Rule
 from groundnli.curation.cleaning.filtering import filter_input
-from groundnli.curation.reviewing import Review
+from groundnli.curation.reviewing.review import Review
 from groundnli.formats.examples import ExampleFile
 from groundnli.jobs.datasets import Dataset
 from groundnli.jobs.journal import Journal
@@ -157,7 +157,7 @@ def test_a_deleted_result_or_a_later_job_gives_no_caption_another_photo(cli, wor
     word_judge.interrupt_after = len(word_judge.seen)
     cli("check", "--input", "other.parquet", "--output", "r.jsonl", "--force")
     with Journal.open(Path("r.jsonl.journal")):
-        assert [Review(results).photo(number) for number in (1, 3)] == [red(1), red(3)]
+        assert [photo_of(results, number) for number in (1, 3)] == [red(1), red(3)]
     cli("filter", results, "--output", "c.parquet")
     assert parquet.read_table("c.parquet")["image"].to_pylist() == [red(0), red(2)]
 
@@ -179,7 +179,7 @@ def test_a_project_can_be_moved_at_every_step(cli, word_judge, photos, monkeypat
     assert cli(*command, "--resume").status == 0
     Review(Path("out/r.jsonl")).decide(3, "drop")
     move("b", "c")
-    assert Review(Path("out/r.jsonl")).photo(1).exists()
+    assert photo_of(Path("out/r.jsonl"), 1).exists()
     cli("filter", "out/r.jsonl", "--output", "c.csv")
     assert lines("c.csv") == ["red.png,red"]
 
@@ -203,3 +203,8 @@ def test_captions_on_lines_of_their_own_are_checked_and_cut_as_such(cli, word_ju
     cli("check", "--input", "in", "--caption-per-line", "--output", "r.jsonl")
     cli("filter", "r.jsonl", "--output", "clean")
     assert Path("clean/a.txt").read_bytes() == b"red one\r\n\r\nred three\r\n"
+
+
+def photo_of(results, number):
+    review = Review(results)
+    return review.photos.shown(review.row(number))

@@ -6,7 +6,8 @@ import pytest
 from corrected_coverage import simulated
 from helpers import leaning, write
 
-from groundnli.curation.reviewing import Review
+from groundnli.curation.reviewing.browsing import Browser, View
+from groundnli.curation.reviewing.review import Review
 
 
 @pytest.fixture
@@ -51,15 +52,19 @@ def test_one_group_resamples_photos_and_not_rows(cli, results):
 
 
 def test_only_a_random_sample_corrects_the_rate(cli, results):
-    def label(review, starts):
-        for row in (row for start in starts for row in review.page(None, start)["rows"]):
+    def label(review, starts, sample=0):
+        for row in (
+            row
+            for start in starts
+            for row in Browser(review).page(View(start=start, sample=sample))["rows"]
+        ):
             review.decide(row["number"], "drop" if int(row["claim"][2:]) % 4 == 0 else "keep")
         return cli("summarize", results, "--json").json.get("corrected")
 
     assert label(Review(results), [0, 20]) is None
-    sampling = Review(results)
-    sampling.show_sample(100)
-    true = label(sampling, range(0, 100, 20))
+    true = label(Review(results), range(0, 100, 20), sample=100)
+    on_the_page = Browser(Review(results)).progress("", 100)["sample"]
+    assert [on_the_page["rate"], list(on_the_page["interval"])] == [true["rate"], true["interval"]]
     assert (true["labelled"], true["interval"][0] < 0.25 < true["interval"][1] < 0.4) == (100, True)
     assert label(Review(results), [40, 60]) == true
 

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from groundnli.research.studies import mixed_models
 from groundnli.research.studies.agreement import agreement
+from groundnli.research.studies.analysis import analyze
 from groundnli.research.studies.design import latin_square, shared_out
-from groundnli.research.studies.responses import read_responses
+from groundnli.research.studies.responses import Response, read_responses
 
 LME4 = Path(__file__).with_name("lme4")
 ANSWERS = LME4 / "simulated_answers.csv"
@@ -110,3 +111,10 @@ def test_mismatch_shares_by_class(cli):
     write("m.csv", "participant,item,condition,answer,label", *(f"{row},neutral" for row in rows))
     shares = cli("study", "analyze", "m.csv", "--json").json["per_class"]["neutral"]
     assert shares == {"items": 1, "photo_changed": 1, "mislabelled": 0.5, "raw_agreement": 0.5}
+
+
+def test_pi_and_kappa_take_the_first_two_people_past_the_ninth():
+    said = {"p2": "AB", "p3": "AB", "p10": "BA"}
+    responses = [Response(p, str(n), "tags", own[n]) for p, own in said.items() for n in (0, 1)]
+    figures = analyze("tagging", responses)["agreement"]
+    assert (figures["scott_pi"], figures["cohen_kappa"]) == (1, 1)

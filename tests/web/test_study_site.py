@@ -1,15 +1,25 @@
 """Every participant here is simulated."""
 
 import csv
+import json
+import sqlite3
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import httpx
 import pytest
+from fastapi.testclient import TestClient
 from helpers import COLOURS, write
 from playwright.sync_api import expect
 from servers import running
+
+from groundnli.research.studies.answers import AnswerStore
+from groundnli.research.studies.folder import StudyFolder
+from groundnli.web.site import Access
+from groundnli.web.study import study_app
 
 
 @pytest.fixture
@@ -27,8 +37,8 @@ def create(cli, photos):
     }
     options["rating"] += ["--shows", "secret-a=premise", "--shows", "secret-b=image"]
 
-    def make(kind):
-        data = ["--data", "data.csv", "--images", photos, "--out", "study"]
+    def make(kind, *more, out="study"):
+        data = ["--data", "data.csv", "--images", photos, "--out", out, *more]
         assert cli("study", "create", kind, *data, *options[kind]).status == 0
 
     return make
@@ -138,3 +148,164 @@ def test_every_acknowledged_answer_survives_a_kill_once(cli, create):
     assert len(rows) == len(stored) == 120
     assert {stored[key] for key in acknowledged} == {"totally"}
     assert sum(row["group"] == "1" for row in rows) == 60
+
+
+def agree(page, link):
+    page.goto(link)
+    page.get_by_role("button", name="I agree").dblclick(delay=60)
+
+
+def is_at(page, place):
+    expect(page.locator("#place")).to_have_text(place)
+
+
+def test_by_mouse_on_a_phone_no_double_click_answers_an_unseen_item(cli, create, phone, is_usable):
+    create("rating", "--items", 4)
+    Path("study/photos/4.jpg").unlink()
+    with running("study", "serve", "study") as (address, _):
+        phone.goto(address)
+        assert is_usable(phone)
+        agree(phone, address)
+        for screen in (1, 2, 3):
+            is_at(phone, f"{screen} of 4")
+            box = phone.get_by_role("button", name="partly").bounding_box()
+            for _ in range(2):
+                phone.mouse.click(box["x"] + 9, box["y"] + 9, delay=60)
+            is_at(phone, f"{screen + 1} of 4")
+            phone.get_by_text("Instructions", exact=True).click()
+            phone.wait_for_timeout(450)
+        expect(phone.locator("#trial .instructions")).to_be_visible()
+        assert is_usable(phone)
+        phone.get_by_role("button", name="Skip this item").click()
+        expect(phone.locator("#code")).to_be_visible()
+    assert [row["answer"] for row in exported(cli)] == ["partly"] * 3 + [""]
+    assert cli("study", "analyze", "study", "--json").json["answers"] == 3
+
+
+def test_by_keyboard_enter_on_a_tag_chooses_it_and_none_takes_a_choice(
+    cli, create, page, tab_to, is_usable
+):
+    create("tagging")
+    with running("study", "serve", "study") as (address, _):
+        page.goto(address)
+        tab_to(page.get_by_role("button", name="I agree"))
+        page.keyboard.press("Enter")
+        is_at(page, "1 of 2")
+        tab_to(page.get_by_role("button", name="Entity"))
+        page.keyboard.press("Enter")
+        assert is_usable(page)
+        tab_to(page.get_by_role("button", name="Next"))
+        page.keyboard.down("Enter")
+        is_at(page, "2 of 2")
+        page.keyboard.down("Enter")
+        page.keyboard.up("Enter")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("button", name="None of these")).to_be_focused()
+        page.keyboard.press("Enter")
+        expect(page.locator("#code")).to_be_visible()
+    assert [row["answer"] for row in exported(cli)] == ["Entity", "none"]
+
+
+def test_a_place_outlasts_a_second_tab_and_another_study_but_no_code_is_passed_on(create, page):
+    create("rating", "--items", 2)
+    create("rating", out="other")
+    second = page.context.new_page()
+    with running("study", "serve", "study") as (address, _):
+        second.goto(address)
+        expect(second.get_by_role("button", name="I agree")).to_be_visible()
+        agree(page, f"{address}/?PROLIFIC_PID={{{{%PROLIFIC_PID%}}}}")
+        is_at(page, "1 of 2")
+        page.keyboard.press("1")
+        is_at(page, "2 of 2")
+        second.get_by_role("button", name="I agree").click()
+        is_at(second, "2 of 2")
+    second.close()
+    port = address.rpartition(":")[2]
+    with running("study", "serve", "other", port=port):
+        agree(page, address)
+        is_at(page, "1 of 6")
+    with running("study", "serve", "study", port=port):
+        page.goto(address)
+        page.get_by_role("button", name="Yes, go on").click()
+        is_at(page, "2 of 2")
+        page.keyboard.press("1")
+        expect(page.locator("#code")).to_be_visible()
+        page.reload()
+        expect(page.locator("#code")).to_be_visible()
+        page.goto(address)
+        expect(page.get_by_role("button", name="I agree")).to_be_visible()
+    assert [p["platform_id"] for p in AnswerStore(StudyFolder(Path("study"))).progress()] == [None]
+
+
+def client_of(study):
+    return TestClient(study_app(study, Access()), "http://localhost")
+
+
+@pytest.mark.parametrize("unfilled", ["", " ", "{{%PROLIFIC_PID%}}", "${e://Field/id}", "null"])
+def test_an_unfilled_id_is_no_id(create, unfilled):
+    create("rating")
+    client = client_of(StudyFolder(Path("study")))
+    link = {"PROLIFIC_PID": unfilled, "workerId": "A1"}
+    assert client.get("/about", params=link).json()["platform_id"] == "A1"
+    first, second = (client.post("/join", json={"platform_id": unfilled}).json() for _ in "ab")
+    assert first != second
+
+
+def finish(store, token, answer="Entity"):
+    while (who := store.participant(token)).next_trial:
+        store.record(who, who.answered, [answer])
+
+
+@pytest.mark.parametrize("others_finished", [True, False])
+def test_the_next_person_takes_a_dropouts_place(create, others_finished):
+    create("tagging", "--people", 3)
+    store = AnswerStore(StudyFolder(Path("study")))
+    first, _, third = (store.join() for _ in range(3))
+    if others_finished:
+        finish(store, first)
+        finish(store, third)
+    else:
+        with closing(sqlite3.connect("study/answers.sqlite")) as database, database:
+            database.execute("UPDATE participants SET consented = '2020-01-01' WHERE number = 2")
+    store.join()
+    assert [person["group"] for person in store.progress()] == [1, 2, 3, 2]
+
+
+def test_the_organiser_replaces_an_item_until_someone_joins(create, phone, is_usable):
+    create("rating", "--items", 2)
+    before = StudyFolder(Path("study")).design
+    with running("study", "serve", "study") as (address, _):
+        phone.goto(f"{address}/organiser?token={StudyFolder(Path('study')).organiser_token}")
+        phone.get_by_role("button", name="Replace item 1").dblclick()
+        expect(phone.locator("#item1")).to_contain_text(before.spares[0].premise)
+        expect(phone.locator("main")).to_contain_text("You have 3 spares")
+        me = {"X-Participant": httpx.post(f"{address}/join", json={}).json()["token"]}
+        assert (
+            httpx.get(f"{address}/screen", headers=me).json()["premise"] == before.spares[0].premise
+        )
+        phone.wait_for_timeout(450)
+        phone.get_by_role("button", name="Replace item 2").click()
+        expect(phone.get_by_role("alert")).to_contain_text("Someone has joined")
+        assert is_usable(phone)
+        with phone.expect_download():
+            phone.get_by_role("link", name="Download the answers").click()
+        phone.get_by_role("link", name="Results").click()
+        expect(phone.locator(".conclusion")).to_contain_text("0 answers by 0 people")
+    assert StudyFolder(Path("study")).design.items == [before.spares[0], before.items[1]]
+
+
+@pytest.mark.slow
+def test_results_keep_their_counts_with_renamed_choices_and_no_extra(create, monkeypatch):
+    create("rating")
+    design = json.loads(Path("study/study.json").read_text())
+    design["choices"] = [{"name": name} for name in ("ja", "vielleicht", "nein")]
+    Path("study/study.json").write_text(json.dumps(design))
+    study = StudyFolder(Path("study"))
+    store, client = AnswerStore(study), client_of(study)
+    for answer in ("ja", "ja", "nein", "nein", "ja"):
+        finish(store, store.join(), answer)
+    monkeypatch.setitem(sys.modules, "glmm", None)
+    page = client.get("/organiser/results", params={"token": study.organiser_token}).text
+    assert all(
+        text in page for text in ("<th>vielleicht</th>", "<td>60.0</td>", "groundnli[study]")
+    )

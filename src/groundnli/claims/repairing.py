@@ -15,9 +15,24 @@ _POINTS_BACK = re.compile(
 )
 _LEANS = re.compile(r"(?:which|who|such as|including)\b", re.IGNORECASE)
 _PARTS_OF_REASONING = 3
+_CUT_BELOW = 0.4
+"""A part's support. On dev answers, a higher one removed no more false text."""
 
 
-def repaired(claim: str, parts: Sequence[Part], is_false: Callable[[Part], bool]) -> str | None:
+def is_to_cut(part: Part) -> bool:
+    if part.probabilities:
+        return part.label != "entailment" and part.probabilities["entailment"] < _CUT_BELOW
+    return part.label != "entailment"
+
+
+def proposed_repair(claim: str, parts: Sequence[Part]) -> str | None:
+    """None if there is nothing to cut, or if what would be left is not sound."""
+    return repaired(claim, parts) if any(part.label and is_to_cut(part) for part in parts) else None
+
+
+def repaired(
+    claim: str, parts: Sequence[Part], is_false: Callable[[Part], bool] = is_to_cut
+) -> str | None:
     """None if what would be left is not sound."""
     if (cuts := cuts_in(claim, parts, is_false)) is None:
         return None

@@ -10,6 +10,10 @@ class GroundnliError(Exception):
     """Bad input, as opposed to a bug. The command line prints it with no traceback."""
 
 
+class StaleError(GroundnliError):
+    """A page asks for a change to something that has since been changed elsewhere."""
+
+
 class PhotoError(GroundnliError):
     """A photo is missing, unreadable or past a limit."""
 

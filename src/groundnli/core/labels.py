@@ -14,6 +14,8 @@ Gold = Label | bool
 LABELS: tuple[Label, ...] = ("entailment", "neutral", "contradiction")
 """From the most supported to the least. Arrays of probabilities follow this order."""
 
+_WORDS: dict[str, str] = dict(zip(LABELS, ("Supported", "Can't tell", "Contradicted"), strict=True))
+
 _SPELLINGS: dict[str, Gold | None] = {
     **{label: label for label in LABELS},
     "true": True,
@@ -59,6 +61,11 @@ def as_floats(probabilities: Probabilities) -> Probabilities:
 def reversed_labels(probabilities: Probabilities) -> Probabilities:
     """Those of the claim's denial."""
     return {label: probabilities[other] for label, other in zip(LABELS, LABELS[::-1], strict=True)}
+
+
+def in_words(name: str) -> str:
+    """A label as the pages and reports say it. Any other name stays as it is."""
+    return _WORDS.get(name, name)
 
 
 def gold_name(gold: Gold) -> str:

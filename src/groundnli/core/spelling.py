@@ -28,3 +28,8 @@ def option(name: str, value: object = None) -> str:
         value = ",".join(value)
     flag = "--" + _FLAGS.get(name, name).replace("_", "-")
     return flag if value is None else f"{flag} {value}"
+
+
+def counted(number: int, one: str, several: str | None = None) -> str:
+    """As in 1 row, and 1,200 rows."""
+    return f"{number:,} {one if number == 1 else several or f'{one}s'}"

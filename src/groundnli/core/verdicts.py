@@ -6,7 +6,7 @@ from html import escape
 from typing import Any, Self
 
 from groundnli.core.examples import Example, Source
-from groundnli.core.labels import LABELS, Label, Probabilities, as_floats, likeliest
+from groundnli.core.labels import LABELS, Label, Probabilities, as_floats, in_words, likeliest
 from groundnli.core.parts import Part, marked_runs
 
 _STYLES = {
@@ -131,13 +131,15 @@ class Verdict:
         for text, mark, failed in marked_runs(self.example.claim, self.parts, self.start or 0):
             run = f"<u>{escape(text)}</u>" if failed else escape(text)
             runs.append(
-                f'<span title="{mark}" style="{_STYLES[mark]}">{run}</span>' if mark else run
+                f'<span title="{escape(in_words(mark))}" style="{_STYLES[mark]}">{run}</span>'
+                if mark
+                else run
             )
         notes = [f"support {self.support:.0%}"] if self.probabilities else []
         notes += [f"fails at: {', '.join(self.failed_words)}"] if self.failed_words else []
         notes += ["the photo and the premise disagree"] if self.conflict else []
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><p style="white-space:pre-wrap">'
-            f"{''.join(runs)}</p><p><b>{escape(str(self.label))}</b> "
+            f"{''.join(runs)}</p><p><b>{escape(in_words(str(self.label)))}</b> "
             f"{escape('; '.join(notes))}</p></div>"
         )

@@ -2,7 +2,7 @@
 
 from bisect import insort
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -10,7 +10,7 @@ from typing import Literal
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Photo
 from groundnli.core.labels import LABELS
-from groundnli.core.spelling import option
+from groundnli.core.spelling import counted, option
 from groundnli.core.verdicts import Verdict
 from groundnli.formats.examples import ExampleFile
 from groundnli.formats.photo_names import PhotoFolder
@@ -18,6 +18,7 @@ from groundnli.formats.photo_names import PhotoFolder
 FailOn = Literal["contradiction", "unsupported"]
 
 _WORST_KEPT = 50
+_BARS = 20
 
 
 @dataclass(frozen=True)
@@ -50,25 +51,29 @@ class Tally:
     matched: int = 0
     worst: list[Verdict] = field(default_factory=list)
     """The least supported first."""
+    failed: list[Verdict] = field(default_factory=list)
+    """The first ones."""
+    bars: dict[str, list[int]] = field(default_factory=lambda: {n: [0] * _BARS for n in LABELS})
+    """For each label, its rows in each step of support."""
 
     def count(self, verdicts: Iterable[Verdict]) -> Iterator[Verdict]:
         for verdict in verdicts:
             if verdict.error is not None:
                 self.errors += 1
                 self.first_error = self.first_error or verdict.example.locate(verdict.error)
+                self.failed += [verdict] if self.errors <= _WORST_KEPT else []
             else:
                 self.labels[verdict.label] += 1
+                self.bars[str(verdict.label)][min(int(verdict.support * _BARS), _BARS - 1)] += 1
                 self.matched += self.gate.matches(verdict)
                 insort(self.worst, verdict, key=lambda other: other.support)
                 del self.worst[_WORST_KEPT:]
             yield verdict
 
-    @property
-    def summary(self) -> str:
-        counts = [f"{self.labels[label]:,} {label}" for label in LABELS]
+    def summary(self, name: Callable[[str], str] = str) -> str:
+        counts = [f"{self.labels[label]:,} {name(label)}" for label in LABELS]
         counts += [f"{self.errors:,} failed"] if self.errors else []
-        rows = self.labels.total() + self.errors
-        return f"Checked {rows:,} {'row' if rows == 1 else 'rows'}: {', '.join(counts)}."
+        return f"Checked {counted(self.labels.total() + self.errors, 'row')}: {', '.join(counts)}."
 
     def worst_with_photos(self, file: ExampleFile | None) -> list[tuple[Verdict, Photo | None]]:
         folder = file.photos if file else PhotoFolder(Path())

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from groundnli.core.errors import PhotoError
 from groundnli.core.examples import Example, Photo
-from groundnli.core.labels import gold_name
+from groundnli.core.labels import gold_name, in_words
 from groundnli.core.verdicts import Verdict
 from groundnli.formats.photos import as_jpeg
 from groundnli.reports.tables import Table
@@ -35,7 +35,7 @@ class Card:
 
     @classmethod
     def of(cls, example: Example, *lines: tuple[str, str]) -> "Card":
-        gold = None if example.label is None else gold_name(example.label)
+        gold = None if example.label is None else in_words(gold_name(example.label))
         own = [("premise", example.premise), ("claim", example.claim), ("gold label", gold)]
         return cls([(example.photo_name or "", example.image)], [*own, *lines])
 
@@ -55,6 +55,8 @@ class Report:
     conclusion: str
     blocks: Sequence[Block]
     signature: str = ""
+    names_labels: bool = False
+    """Whether a cell of its tables that reads "neutral" is the label, and not a user's text."""
 
     def save(self, path: Path) -> None:
         write_text(path, self.html())
@@ -64,13 +66,14 @@ class Report:
             loader=PackageLoader("groundnli.reports"), autoescape=True, undefined=StrictUndefined
         )
         pages.filters.update(plot_address=_plot_address, photo_address=_photo_address)
+        pages.filters["worded"] = in_words if self.names_labels else str
         return pages.get_template("report.html").render(report=self)
 
 
 def said(verdict: Verdict) -> str:
     if verdict.label and verdict.probabilities:
-        return f"{verdict.label} ({verdict.probabilities[verdict.label]:.0%})"
-    return verdict.label or ""
+        return f"{in_words(verdict.label)} ({verdict.probabilities[verdict.label]:.0%})"
+    return in_words(verdict.label or "")
 
 
 def _plot_address(figure: Figure) -> str:

@@ -1,6 +1,7 @@
 """Plots. Each function gives a figure, with no window and no global state."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from groundnli.core.labels import in_words
 from groundnli.runtime.files import replacing
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -65,8 +67,8 @@ def confusion_matrices(matrices: Mapping[str, Mapping[str, Mapping[str, float]]]
             colour = "white" if share > 0.6 else "black"
             text = f"{count:,.0f}\n{share:.0%}"
             panel.text(column, row, text, ha="center", va="center", color=colour)
-        panel.set_xticks(range(len(matrix)), list(matrix), fontsize=9)
-        panel.set_yticks(range(len(matrix)), list(matrix), fontsize=9)
+        panel.set_xticks(range(len(matrix)), list(map(in_words, matrix)), fontsize=9)
+        panel.set_yticks(range(len(matrix)), list(map(in_words, matrix)), fontsize=9)
         panel.set(xlabel="verdict", ylabel="gold label")
         panel.set_title(title, parse_math=False, fontsize=10)
     return figure
@@ -93,7 +95,7 @@ def changes(rows: Mapping[str, Mapping[str, Any]], meaning: str) -> Figure:
         panel.plot([100 * low, 100 * high], [place, place], color=colour)
         panel.plot(100 * row["change"], place, "o", color=colour)
     panel.axvline(0, color="black", linewidth=0.8)
-    panel.set_yticks(range(len(rows)), list(rows), parse_math=False)
+    panel.set_yticks(range(len(rows)), list(map(in_words, rows)), parse_math=False)
     panel.set(xlabel=f"{meaning}, in points, with 95% interval", ylim=(len(rows) - 0.5, -0.5))
     return figure
 
@@ -123,6 +125,21 @@ def shares(series: Mapping[str, Mapping[str, tuple[float, Sequence[float] | None
     return figure
 
 
+def support_histogram(counts: Mapping[str, Sequence[int]]) -> Figure:
+    """counts: for each label, its rows in each equal step of support from 0 to 1."""
+    figure, (panel,) = panels(1, 7.5, 2.8)
+    below = np.zeros(steps := len(next(iter(counts.values()))))
+    for (label, own), colour in zip(counts.items(), (BLUE, GREY, ORANGE), strict=True):
+        places = (np.arange(steps) + 0.5) / steps
+        panel.bar(places, own, 0.92 / steps, below, color=colour, label=in_words(label))
+        below = below + own
+    panel.set(xlabel="support", ylabel="rows", xlim=(0, 1))
+    panel.xaxis.set_major_formatter(PercentFormatter(1))
+    panel.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    return figure
+
+
 def dice_and_cider(points: Sequence[Sequence[float]]) -> Figure:
     figure, (histogram, scatter) = panels(2, 8, 3.2)
     overlaps, ciders = zip(*points, strict=True)
@@ -138,11 +155,16 @@ def answer_shares(conditions: Mapping[str, Mapping[str, int]]) -> Figure:
     figure, (panel,) = panels(1, 7, 3.4)
     counts = np.array([list(answers.values()) for answers in conditions.values()])
     shares, places = counts / counts.sum(axis=1, keepdims=True), np.arange(len(conditions))
-    colours = (BLUE, "#56b4e9", GREY, ORANGE)
-    for n, (answer, colour) in enumerate(
-        zip(next(iter(conditions.values())), colours, strict=True)
-    ):
-        panel.bar(places + 0.2 * n - 0.3, shares[:, n], 0.19, color=colour, label=answer)
+    answers = list(next(iter(conditions.values())))
+    colours, width = (
+        cycle((BLUE, "#56b4e9", GREY, ORANGE, "#009e73", "#cc79a7")),
+        0.8 / len(answers),
+    )
+    for n, (answer, colour) in enumerate(zip(answers, colours, strict=False)):
+        middles = places + width * (n + 0.5) - 0.4
+        panel.bar(
+            middles, shares[:, n], 0.95 * width, color=colour, label=answer.replace("$", r"\$")
+        )
     panel.set_xticks(places, list(conditions), parse_math=False)
     panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     panel.set(ylabel="answers")

@@ -5,23 +5,28 @@ from base64 import b64encode
 from collections.abc import AsyncIterator
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any
+from importlib.resources import files
+from typing import Any, Literal
 
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import HTMLResponse, JSONResponse, StreamingResponse
-from jinja2 import Environment, PackageLoader
+from fastapi.responses import JSONResponse, StreamingResponse
 
+from groundnli.claims.cutting import cut
+from groundnli.claims.repairing import proposed_repair
 from groundnli.core import limits
 from groundnli.core.errors import GroundnliError
+from groundnli.core.examples import Example
 from groundnli.core.generators import Generator
 from groundnli.core.judges import Judge
 from groundnli.core.screening import Demands
+from groundnli.core.verdicts import Verdict
 from groundnli.curation.explaining import Occlusion
 from groundnli.formats.photos import as_jpeg
 from groundnli.judging.sentences import SentenceJudge, split_sentences
 from groundnli.web import responses
 from groundnli.web.queueing import ModelQueue
 from groundnli.web.requests import (
+    Asked,
     CheckRequest,
     ExplainRequest,
     GenerateRequest,
@@ -29,7 +34,7 @@ from groundnli.web.requests import (
     documented,
     read_request,
 )
-from groundnli.web.site import Access, new_site
+from groundnli.web.site import Access, new_site, photo_response, rendered
 
 _DESCRIPTION = (
     "Does this claim follow from this photo, this text, or both? Limits: "
@@ -41,6 +46,7 @@ _REFUSALS = {
     400: "The form is malformed.",
     401: "The server has a token, and it was not sent.",
     403: "The Host or Origin is foreign.",
+    408: "The body stopped arriving.",
     413: "The body is past its limit.",
     422: "Bad input. `detail` names the cause.",
     429: "The queue is full. Retry-After says when to try again.",
@@ -78,31 +84,38 @@ def api_app(judge: Judge, generator: Generator, access: Access, queue_places: in
             "parts": judge.gives_parts,
         }
 
+    async def received(request: Request, kind: type[Asked]) -> tuple[Asked, Example]:
+        async with queue.arriving(request) as arriving:
+            return await read_request(arriving, kind)
+
     @app.post("/v1/check", **_route(CheckRequest, responses.Checked))
     async def check(request: Request) -> dict[str, Any]:
         """Gives `verdicts`: for each claim, the object that `groundnli check --json` prints."""
+        asked, sources = await received(request, CheckRequest)
+        if lack := demands.lack(sources):
+            raise GroundnliError(lack)
+        if asked.sentences:
+            _refuse_too_many_sentences(asked.claims)
+        chosen = SentenceJudge(judge) if asked.sentences else judge
+        examples = [
+            replace(sources, claim=claim, question=asked.question) for claim in asked.claims
+        ]
         with queue.place():
-            asked, sources = await read_request(request, CheckRequest)
-            if lack := demands.lack(sources):
-                raise GroundnliError(lack)
-            if asked.sentences:
-                _refuse_too_many_sentences(asked.claims)
-            chosen = SentenceJudge(judge) if asked.sentences else judge
-            examples = [
-                replace(sources, claim=claim, question=asked.question) for claim in asked.claims
-            ]
-            verdicts = await queue.run(lambda: list(chosen.check_many(examples)))
-        if all(verdict.error for verdict in verdicts):
-            raise GroundnliError(verdicts[0].error)
-        return {"verdicts": [verdict.to_dict() for verdict in verdicts]}
+            verdicts = await queue.run_for(
+                request, lambda: (_as_answer(v, asked.repair) for v in chosen.check_many(examples))
+            )
+        if all("error" in verdict for verdict in verdicts):
+            raise GroundnliError(verdicts[0]["error"])
+        return {"verdicts": verdicts}
 
     @app.post("/v1/generate", **_route(GenerateRequest, responses.Generated))
     async def generate(request: Request) -> dict[str, Any]:
         """Gives `sentences`: up to `n` of the objects that `groundnli generate --json` prints."""
+        asked, given = await received(request, GenerateRequest)
         with queue.place():
-            asked, given = await read_request(request, GenerateRequest)
-            sentences = await queue.run(
-                lambda: generator.generate(given.image, given.premise, asked.label, asked.n)
+            sentences = await queue.run_for(
+                request,
+                lambda: generator.generate(given.image, given.premise, asked.label, asked.n),
             )
         return {"sentences": [sentence.to_dict() for sentence in sentences]}
 
@@ -113,24 +126,40 @@ def api_app(judge: Judge, generator: Generator, access: Access, queue_places: in
     )
     async def explain(request: Request) -> Response:
         """Streams JSON Lines: `done` and `total` while it works, then `overlay`, a base64 JPEG."""
+        asked, sources = await received(request, ExplainRequest)
         with ExitStack() as held:
             held.enter_context(queue.place())
-            asked, sources = await read_request(request, ExplainRequest)
-            occlusion = await queue.run(
-                lambda: Occlusion(
-                    judge, replace(sources, claim=asked.claim, question=asked.question)
-                )
+            (occlusion,) = await queue.run_for(
+                request, lambda: [Occlusion(judge, _to_explain(asked, sources))]
             )
             lines = _explanation(occlusion, queue, held.pop_all())
             await anext(lines)  # Once started, it gives its place back however the request ends.
             return _JsonLines(lines)
 
+    @app.get("/examples/{name}.jpg", include_in_schema=False)
+    def example_photo(name: Literal["china", "flower"]) -> Response:
+        """The two photos that come with scikit-learn."""
+        return photo_response((files("sklearn.datasets.images") / f"{name}.jpg").read_bytes())
+
     @app.get("/docs", include_in_schema=False)
     def docs() -> Response:
-        pages = Environment(loader=PackageLoader("groundnli.web"), autoescape=True)
-        return HTMLResponse(pages.get_template("docs.html").render(spec=app.openapi()))
+        return rendered("docs.html", spec=app.openapi())
 
     return app
+
+
+def _as_answer(verdict: Verdict, repair: bool) -> dict[str, Any]:
+    text = proposed_repair(verdict.example.claim, verdict.parts) if repair else None
+    return verdict.to_dict() | ({"repaired": text} if text else {})
+
+
+def _to_explain(asked: ExplainRequest, sources: Example) -> Example:
+    if asked.part is None:
+        return replace(sources, claim=asked.claim, question=asked.question)
+    for piece in cut(asked.claim, asked.question):
+        if piece.start == asked.part:
+            return replace(sources, claim=piece.statement)
+    raise GroundnliError(f"No part of the claim starts at {asked.part}.")
 
 
 def _refuse_too_many_sentences(claims: list[str]) -> None:

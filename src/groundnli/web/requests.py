@@ -4,7 +4,7 @@ from base64 import b64decode
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Request
-from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from pydantic import BaseModel, Field, StringConstraints, TypeAdapter, ValidationError
 from starlette.datastructures import UploadFile
 
 from groundnli.core.errors import GroundnliError, first_line
@@ -33,6 +33,7 @@ class CheckRequest(Sources):
     claims: list[Claim] = Field(min_length=1, max_length=MAX_CLAIMS_A_REQUEST)
     question: Question = None
     sentences: bool = Field(False, description="Also give a verdict on each sentence.")
+    repair: bool = Field(False, description="Also give each claim without its false parts.")
 
 
 class GenerateRequest(Sources):
@@ -43,6 +44,7 @@ class GenerateRequest(Sources):
 class ExplainRequest(Sources):
     claim: Claim
     question: Question = None
+    part: int | None = Field(None, description="Explain only the part that has this `start`.")
 
 
 Asked = TypeVar("Asked", bound=Sources)
@@ -77,6 +79,8 @@ async def _read_form(request: Request) -> tuple[bytes | None, dict[str, Any]]:
         for name, value in form.multi_items():
             if name == "image" and isinstance(value, UploadFile):
                 photo = await value.read()
+            elif name == "json" and isinstance(value, UploadFile):
+                fields |= TypeAdapter(dict[str, Any]).validate_json(await value.read())
             elif name == "claims":
                 fields.setdefault(name, []).append(value)
             else:

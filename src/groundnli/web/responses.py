@@ -49,6 +49,7 @@ class Verdict(Finding):
     image: str | None
     premise: str | None
     question: str | None = None
+    repaired: str | None = Field(None, description="With `repair`, if a sound text is left.")
 
 
 class Checked(Answer):

@@ -1,42 +1,99 @@
 """The routes behind the review page."""
 
-from typing import Annotated, Any, Literal
+from pathlib import Path as File
+from threading import Lock
+from typing import Annotated, Any
 
-from fastapi import FastAPI, Path, Query, Response
+from fastapi import FastAPI, HTTPException, Path, Query, Response
+from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from groundnli.core.labels import Label
+from groundnli.claims.tagging import tagged
+from groundnli.core.errors import PhotoError
 from groundnli.core.limits import MAX_TEXT_CHARACTERS
-from groundnli.curation.reviewing import Action, Review
-from groundnli.web.site import Access, new_site, photo_response
+from groundnli.curation.cleaning.exporting import export_review, free_names
+from groundnli.curation.reviewing.browsing import MOST_ROWS, Browser, Count, View
+from groundnli.curation.reviewing.review import Action, Decision, Review
+from groundnli.formats.photos import as_jpeg
+from groundnli.web.site import Access, new_site, refuse
 
-_MAX_ROWS = 10**12
-Number = Annotated[int, Path(ge=1, le=_MAX_ROWS)]
+Number = Annotated[int, Path(ge=1, le=MOST_ROWS)]
+CutOff = Annotated[float, Field(ge=0, le=1)]
 
 
-class Decision(BaseModel):
+class FromTab(BaseModel):
+    tab: str = Field("", max_length=100, pattern=r"^[\w-]*$")
+    sample: Count | None = None
+
+
+class Deciding(FromTab):
     action: Action | None
     text: str | None = Field(None, max_length=MAX_TEXT_CHARACTERS)
+    seen: Decision | None = None
 
 
-def review_app(review: Review, access: Access) -> FastAPI:
-    app = new_site("review.html", access, 100 * MAX_TEXT_CHARACTERS)
+class Exporting(BaseModel):
+    cut_off: CutOff = 0
+    repair: bool = False
+
+
+def review_app(review: Review, access: Access, sample: int | None = None) -> FastAPI:
+    """No request names a file: a photo goes by its row, and an export by its number."""
+    app, browser = new_site("review.html", access, 100 * MAX_TEXT_CHARACTERS), Browser(review)
+    exported: list[File] = []
+    exporting = Lock()
+    # Both take a moment the first time, which should not fall between two decisions.
+    review.sample(sample or 0)
+    tagged("A repair needs the tagger.")
+
+    @app.get("/about")
+    def about() -> dict[str, Any]:
+        return {"name": review.results.name, "columns": browser.columns}
 
     @app.get("/rows")
-    def rows(
-        label: Label | Literal["error"] | None = None,
-        start: Annotated[int | None, Query(ge=0, le=_MAX_ROWS)] = None,
-    ) -> dict[str, Any]:
-        return review.page(label, start) | {"progress": review.progress()}
+    def rows(view: Annotated[View, Query()]) -> dict[str, Any]:
+        view.sample = sample if view.sample is None else view.sample
+        return browser.page(view)
 
     @app.put("/rows/{number}")
-    def decide(number: Number, decision: Decision) -> dict[str, Any]:
-        review.decide(number, decision.action, decision.text)
-        return review.progress()
+    def decide(number: Number, asked: Deciding) -> dict[str, Any]:
+        saved = review.decide(number, asked.action, asked.text, tab=asked.tab, seen=asked.seen)
+        return browser.progress(asked.tab, asked.sample) | {"saved": saved._asdict()}
+
+    @app.delete("/steps/{number}", status_code=204)
+    def undo(number: Number) -> None:
+        review.undo(number)
 
     @app.get("/rows/{number}/photo")
-    def photo(number: Number) -> Response:
-        """By row, so that no request can name a file."""
-        return photo_response(review.photo(number))
+    def photo(number: Number, large: bool = False) -> Response:
+        try:
+            content = as_jpeg(review.photos.shown(review.row(number)), 2400 if large else 900)
+        except PhotoError as error:
+            return refuse(404, str(error))
+        return Response(content, media_type="image/jpeg")
+
+    @app.get("/scores")
+    def scores(cut_off: CutOff = 0) -> dict[str, Any]:
+        return browser.scores(cut_off)
+
+    @app.post("/exports")
+    def export(asked: Exporting) -> dict[str, Any]:
+        with exporting:
+            written = free_names(review.results)
+            try:
+                summary, warning = export_review(review, *written, **asked.model_dump())
+            except OSError as error:
+                raise HTTPException(507, f"The export failed: {error.strerror}.") from None
+            files = {}
+            for file in filter(File.is_file, written):
+                exported.append(file)
+                files[file.name] = f"exports/{len(exported)}"
+        return {"summary": summary, "warning": warning, "files": files}
+
+    @app.get("/exports/{number}")
+    def download(number: Number) -> Response:
+        if number > len(exported) or not (file := exported[number - 1]).is_file():
+            return refuse(404, "There is no such export.")
+        return FileResponse(file, filename=file.name)
 
     return app

@@ -1,26 +1,33 @@
 """What every one of our servers has: access rules, limits, static files and plain errors."""
 
+import mimetypes
 import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from ipaddress import ip_address
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from jinja2 import Environment, PackageLoader
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.requests import ClientDisconnect
 
 from groundnli import __version__
-from groundnli.core.errors import EndpointError, GroundnliError, PhotoError
+from groundnli.core.errors import EndpointError, GroundnliError, PhotoError, StaleError
 from groundnli.core.examples import Photo
 from groundnli.formats.photos import as_jpeg
 
 STATIC = Path(__file__).with_name("static")
 
 _COOKIE = "groundnli_token"
+# Some Windows machines call a script text/plain, and a browser then refuses to run it.
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
+_STATUSES: dict[type, int] = {EndpointError: 502, StaleError: 409}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; "
     "style-src 'self' 'unsafe-inline'; frame-ancestors 'none'",
@@ -75,7 +82,14 @@ def photo_response(photo: Photo | None) -> Response:
     return refuse(404, "There is no such photo.")
 
 
+def rendered(template: str, **values: Any) -> Response:
+    pages = Environment(loader=PackageLoader("groundnli.web"), autoescape=True)
+    return HTMLResponse(pages.get_template(template).render(values))
+
+
 def new_site(page: str, access: Access, max_body_bytes: int, description: str = "") -> FastAPI:
+    for extension, kind in _TYPES.items():
+        mimetypes.add_type(kind, extension)
     # FastAPI's own docs pages would load their scripts from a CDN.
     app = FastAPI(
         title="groundnli",
@@ -94,7 +108,12 @@ def new_site(page: str, access: Access, max_body_bytes: int, description: str = 
 
     @app.exception_handler(GroundnliError)
     def bad_input(request: Request, error: GroundnliError) -> Response:
-        return refuse(502 if isinstance(error, EndpointError) else 422, str(error))
+        status = next((own for kind, own in _STATUSES.items() if isinstance(error, kind)), 422)
+        return refuse(status, str(error))
+
+    @app.exception_handler(ClientDisconnect)
+    def gone(request: Request, error: ClientDisconnect) -> Response:
+        return refuse(400, "The client has left.")
 
     @app.exception_handler(RequestValidationError)
     def bad_request(request: Request, error: RequestValidationError) -> Response:

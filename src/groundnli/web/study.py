@@ -1,24 +1,22 @@
 """The routes behind a study. A participant is sent only the screen that they are on."""
 
-import io
+import re
 from typing import Annotated, Any
 
 from fastapi import Depends, FastAPI, Header, HTTPException, Request, Response
-from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
-from groundnli.formats.writing import write_table
-from groundnli.reports.html import Report
-from groundnli.reports.tables import Table
-from groundnli.research.studies.analysis import analyze
+from groundnli.core.errors import StaleError
 from groundnli.research.studies.answers import AnswerStore, Participant
 from groundnli.research.studies.design import PHOTO, TEXT, Design
 from groundnli.research.studies.folder import StudyFolder
-from groundnli.research.studies.report import study_report
-from groundnli.research.studies.responses import read_responses
-from groundnli.web.site import Access, has_token, new_site, photo_response
+from groundnli.web.organiser import organiser_routes
+from groundnli.web.site import Access, new_site, photo_response
 
 _MAX_BODY_BYTES = 20_000
+_ID_NAMES = ("prolific_pid", "workerid", "participant", "participant_id", "pid", "id")
+_UNFILLED = re.compile(r"[{}<>\[\]$%]|^(?:|null|undefined|none|prolific_pid)$", re.IGNORECASE)
+"""What stands in a link that a platform has not filled in, such as {{%PROLIFIC_PID%}}."""
 _RELATIONS = {
     "entailment": "the sentence must be true",
     "neutral": "the sentence may or may not be true",
@@ -27,45 +25,51 @@ _RELATIONS = {
 
 
 class Joining(BaseModel):
-    platform_id: str | None = Field(None, min_length=1, max_length=200)
+    platform_id: str | None = Field(None, max_length=200)
+    token: str | None = Field(None, pattern=r"^[0-9a-f]{32,64}$")
 
 
-class Answer(BaseModel):
+class Skipping(BaseModel):
     position: int = Field(ge=0)
+
+
+class Answer(Skipping):
     chosen: list[str]
 
 
 def study_app(study: StudyFolder, access: Access) -> FastAPI:
-    app, design, store = (
-        new_site("study.html", access, _MAX_BODY_BYTES),
-        study.design,
-        AnswerStore(study),
-    )
+    app, store = new_site("study.html", access, _MAX_BODY_BYTES), AnswerStore(study)
+    texts = study.design.model_dump(include={"kind", "instructions", "consent", "choices"})
+    texts["id"] = study.id
+    app.include_router(organiser_routes(study, store))
 
     def participant(x_participant: Annotated[str, Header()] = "") -> Participant:
         if found := store.participant(x_participant):
             return found
         raise HTTPException(401, "Join the study first.")
 
-    def organiser(request: Request) -> None:
-        if not has_token(request, study.organiser_token):
-            raise HTTPException(401, "This needs the organiser's token.")
-
     @app.get("/about")
-    def about() -> dict[str, Any]:
-        return design.model_dump(include={"kind", "instructions", "consent", "choices"})
+    def about(request: Request) -> dict[str, Any]:
+        """With the page's own query, it also says who the link is for."""
+        given = {name.lower(): value for name, value in request.query_params.items()}
+        ids = (_filled(given.get(name)) for name in _ID_NAMES)
+        return texts | {"platform_id": next(filter(None, ids), None)}
 
     @app.post("/join")
     def join(joining: Joining) -> dict[str, str]:
-        return {"token": store.join(joining.platform_id)}
+        return {"token": store.join(_filled(joining.platform_id), joining.token)}
 
     @app.get("/screen")
     def screen(who: Annotated[Participant, Depends(participant)]) -> dict[str, Any]:
-        return _screen(design, who)
+        return _screen(study.design, who)
 
     @app.get("/photo")
-    def photo(who: Annotated[Participant, Depends(participant)]) -> Response:
-        trial = who.next_trial
+    def photo(
+        who: Annotated[Participant, Depends(participant)], position: int | None = None
+    ) -> Response:
+        if position not in (None, who.answered):
+            raise StaleError("You have gone on in another tab.")
+        trial, design = who.next_trial, study.design
         is_shown = trial and "image" in design.shows[trial.condition]
         return photo_response(
             study.photo_of(design.items[trial.item]) if trial and is_shown else None
@@ -75,23 +79,16 @@ def study_app(study: StudyFolder, access: Access) -> FastAPI:
     def answer(who: Annotated[Participant, Depends(participant)], given: Answer) -> None:
         store.record(who, given.position, given.chosen)
 
-    @app.get("/organiser", dependencies=[Depends(organiser)])
-    def progress() -> Response:
-        return HTMLResponse(_progress_report(design, store.progress()).html())
-
-    @app.get("/organiser/results", dependencies=[Depends(organiser)])
-    def results() -> Response:
-        return HTMLResponse(
-            study_report(study.path.name, analyze(*read_responses(study.path))).html()
-        )
-
-    @app.get("/organiser/answers.csv", dependencies=[Depends(organiser)])
-    def answers() -> Response:
-        table, rows = io.StringIO(), store.tidy_rows()
-        write_table(table, lambda: rows, ",")
-        return Response(table.getvalue(), media_type="text/csv")
+    @app.post("/skip", status_code=204)
+    def skip(who: Annotated[Participant, Depends(participant)], given: Skipping) -> None:
+        store.skip(who, given.position)
 
     return app
+
+
+def _filled(platform_id: str | None) -> str | None:
+    text = (platform_id or "").strip()
+    return None if _UNFILLED.search(text) else text
 
 
 def _screen(design: Design, who: Participant) -> dict[str, Any]:
@@ -114,17 +111,3 @@ def _screen(design: Design, who: Participant) -> dict[str, Any]:
         "sentence": item.sentences[condition],
         "question": question,
     }
-
-
-def _progress_report(design: Design, people: list[dict[str, Any]]) -> Report:
-    finished = [person for person in people if person["answered"] == person["total"]]
-    waiting = len(design.groups) - len({person["group"] for person in finished})
-    summary = (
-        f"{len(people)} joined and {len(finished)} finished. {waiting} groups have no finisher yet."
-    )
-    header = ["participant", "platform_id", "code", "group", "answered", "total"]
-    rows = [
-        [str(person[key] if person[key] is not None else "") for key in header] for person in people
-    ]
-    note = "With the same token: /organiser/results and /organiser/answers.csv"
-    return Report("Progress", summary, [Table("People", header, rows, [note], text_columns=3)])

@@ -129,7 +129,7 @@ def check(
             judge, rows.dataset(input_path), destination, sample, threshold, seed, usage
         )
         _show(tally.count(results), as_json, output)
-        say(f"{tally.summary} {estimate}")
+        say(f"{tally.summary()} {estimate}")
     else:
         from groundnli.jobs.actors import RayEngine
 
@@ -144,13 +144,13 @@ def check(
                 as_json,
                 output,
             )
-        say(tally.summary + (f" Wrote {output}." if output else ""))
+        say(tally.summary() + (f" Wrote {output}." if output else ""))
     if report:
         from groundnli.curation.report import check_report
 
         name = str(input_path or image or "a premise")
         worst = tally.worst_with_photos(rows.file(input_path) if input_path else None)
-        check_report(name, tally.summary, worst, judge.signature).save(report)
+        check_report(name, tally, worst, judge.signature).save(report)
         say(f"Wrote {report}.")
     _exit_by(tally)
 

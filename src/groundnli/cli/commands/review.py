@@ -7,7 +7,7 @@ from typer import Option, launch
 
 from groundnli.cli import options
 from groundnli.cli.listening import Host, Port, Token, guarded_access
-from groundnli.cli.terminal import print_line, stdout
+from groundnli.cli.terminal import print_line, say, stdout
 
 
 def review(
@@ -29,34 +29,27 @@ def review(
     token: Token = None,
     browser: Annotated[bool, Option(help="Open the page, when run from a terminal.")] = True,
 ) -> None:
-    """Keep, drop or edit the least supported captions in the browser.
+    """Keep, drop or edit captions in the browser, and export the cleaned set.
 
     Examples:
       groundnli review results.jsonl --images photos
       groundnli review results.jsonl --export clean.csv
     """
-    from groundnli.curation.cleaning.exporting import export_review
-    from groundnli.curation.reviewing import Review
-    from groundnli.formats.rows import table_format
-    from groundnli.formats.writing import OUTPUT_FORMATS
+    from groundnli.curation.cleaning.exporting import export_review, labels_beside
+    from groundnli.curation.reviewing.review import Review
 
+    opened = Review(results, images)
     if export:
-        stem, dot, extensions = export.name.partition(".")
-        ending = dot + extensions if table_format(export) in OUTPUT_FORMATS else ".csv"
-        labels = decisions or export.with_name(f"{stem}-labels{ending}")
-        counts = export_review(Review(results, images), export, labels, force=force)
-        print_line(
-            f"Kept {counts['keep']:,}, edited {counts['edit']:,} and dropped {counts['drop']:,}; "
-            f"{counts['not reviewed']:,} not reviewed stay in. Wrote {export} and {labels}."
-        )
+        labels = decisions or labels_beside(export)
+        summary, warning = export_review(opened, export, labels, force=force)
+        if warning:
+            say(warning, "yellow")
+        print_line(summary)
         return
     from groundnli.web.review import review_app
     from groundnli.web.server import Listener
 
-    opened = Review(results, images)
-    if sample:
-        opened.show_sample(sample)
-    app = review_app(opened, guarded_access(host, token))
+    app = review_app(opened, guarded_access(host, token), sample)
     listener = Listener(host, port)
     print_line(f"Reviewing at {listener.address}{'/?token=YOUR_TOKEN' if token else ''}")
     if browser and stdout.is_terminal and not token:

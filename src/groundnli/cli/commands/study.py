@@ -13,6 +13,7 @@ from groundnli.cli.results import Output
 from groundnli.cli.terminal import print_line, say
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Use
+from groundnli.core.spelling import counted
 from groundnli.formats.writing import check_format, write_records
 from groundnli.runtime.files import prepare_output, write_json
 
@@ -86,9 +87,10 @@ def create(
     else:
         raise UsageError("A mismatch study takes --without-photo and --with-photo.")
     print_line(
-        f"Made {out}: {len(design.items)} items, for {len(design.groups)} groups of people. "
+        f"Made {out}: {counted(len(design.items), 'item')}, for "
+        f"{counted(len(design.groups), 'group')} of people. "
         f"Fit the consent text in {out / 'study.json'} to your study, "
-        f"then run `groundnli study serve {out}`."
+        f"then run `groundnli study serve {out}`, and look over the items by your own link."
     )
 
 
@@ -133,7 +135,7 @@ def export(
     check_format(out)
     prepare_output(out, overwrite=force)
     write_records(out, lambda: rows)
-    print_line(f"Wrote {len(rows):,} answers to {out}.")
+    print_line(f"Wrote {counted(len(rows), 'answer')} to {out}.")
 
 
 @app.command()
@@ -161,12 +163,12 @@ def analyze(
     """
     from groundnli.research.studies import analysis
     from groundnli.research.studies.report import study_report, study_tables
-    from groundnli.research.studies.responses import read_responses
+    from groundnli.research.studies.responses import choices_of, read_responses
 
     output = Output(as_json, markdown, report, force)
     for name in ("report.html", "report.json", "tags.tsv") if out else ():
         prepare_output(Path(out or "", name), overwrite=force)
-    figures = analysis.analyze(*read_responses(source, kind, encoding))
+    figures = analysis.analyze(*read_responses(source, kind, encoding), choices_of(source))
     output.show(figures, study_tables(figures))
     output.save(lambda: study_report(source.name, figures))
     if folder := out or (source if source.is_dir() else None):

@@ -13,18 +13,14 @@ import numpy as np
 from groundnli.claims.repairing import repaired
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Pointer
-from groundnli.core.parts import Part
 from groundnli.core.verdicts import Verdict
-from groundnli.curation.reviewing import Review
+from groundnli.curation.reviewing.review import Review
 from groundnli.curation.tallying import Gate
 from groundnli.formats.copying.changes import SCORE_COLUMNS
 from groundnli.formats.results import read_results
 
 Reason = Literal["supported", "unsupported", "repaired", "keep", "edit", "drop", "unjudged"]
 """The three verbs are a reviewer's."""
-
-_CUT_BELOW = 0.4
-"""A part's support. On dev answers, a higher one removed no more false text."""
 
 
 class Fate(NamedTuple):
@@ -50,6 +46,8 @@ class Rule:
     keep: float | None = None
     """The share of the judged rows."""
     repair: bool = False
+    takes_labels: bool = False
+    """Whether the threshold also goes for a bare label, whose support is 1, 0.5 or 0."""
 
 
 class Fates:
@@ -99,19 +97,13 @@ def decided(results: Path, rule: Rule | None) -> Iterator[Fates]:
         yield fates
 
 
-def is_to_cut(part: Part) -> bool:
-    if part.probabilities:
-        return part.label != "entailment" and part.probabilities["entailment"] < _CUT_BELOW
-    return part.label != "entailment"
-
-
 def _judged(verdict: Verdict, rule: Rule | None, passes: bool) -> tuple[Reason, str | None]:
     if verdict.error is not None or rule is None:
         return "unjudged", None
     if passes:
         return "supported", None
     claim = verdict.example.claim
-    text = repaired(claim, verdict.parts, is_to_cut) if rule.repair else None
+    text = repaired(claim, verdict.parts) if rule.repair else None
     # With nothing false in it, a row can still be under a bar that the user set.
     if not text or (text == claim and (rule.threshold, rule.keep) != (None, None)):
         return "unsupported", None
@@ -120,6 +112,8 @@ def _judged(verdict: Verdict, rule: Rule | None, passes: bool) -> tuple[Reason, 
 
 def _passing(results: Path, rule: Rule) -> Callable[[int, Verdict], bool]:
     """Of a row's number and its verdict. Only a share takes a pass of its own over the results."""
+    if rule.takes_labels:
+        return lambda _, verdict: verdict.support >= (rule.threshold or 0)
     if rule.keep is None:
         gate = Gate("unsupported", rule.threshold)
         return lambda _, verdict: not gate.matches(verdict)

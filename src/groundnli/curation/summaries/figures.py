@@ -14,14 +14,13 @@ from groundnli.claims.wording import is_content
 from groundnli.core.errors import GroundnliError
 from groundnli.core.spelling import option
 from groundnli.core.verdicts import Verdict
-from groundnli.curation.reviewing import Review
-from groundnli.evaluation.statistics.assisted import assisted_rate
+from groundnli.curation.reviewing.review import Review
+from groundnli.evaluation.statistics.assisted import FEWEST_LABELS, assisted_rate
 from groundnli.evaluation.statistics.bootstrap import Floats, Interval, interval_of
 from groundnli.formats.nesting import found
 from groundnli.formats.results import read_results
 
 MOST_GROUPS = 50
-FEWEST_LABELS = 10
 _MOST_GROUPS_IN_PAIRS = 8
 _WORDS_SHOWN = 10
 _RESAMPLES = 2000

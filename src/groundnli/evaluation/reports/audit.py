@@ -74,7 +74,13 @@ def audit_report(
     for changed, title in {True: "the foil changed", False: "the foil left alone"}.items():
         spread = cards[changed][:: max(1, 2 * len(cards[changed]) // EXAMPLES_SHOWN)]
         blocks.append(Gallery(f"Verdicts that {title}", spread[: EXAMPLES_SHOWN // 2]))
-    return Report(f"Does {name} use the photo?", figures["summary"], blocks, figures["signature"])
+    return Report(
+        f"Does {name} use the photo?",
+        figures["summary"],
+        blocks,
+        figures["signature"],
+        names_labels=True,
+    )
 
 
 def _change(of: Mapping[str, Any]) -> list[str]:

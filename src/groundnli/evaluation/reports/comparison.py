@@ -69,7 +69,7 @@ def comparison_report(
         side: ", ".join(PurePath(name).name for name in figures[side]["names"]) for side in "ab"
     }
     title = f"A ({names['a']}) against B ({names['b']})"
-    return Report(title, figures["summary"], blocks, figures["signature"])
+    return Report(title, figures["summary"], blocks, figures["signature"], names_labels=True)
 
 
 def crossval_tables(figures: Mapping[str, Any]) -> list[Table]:

@@ -78,7 +78,9 @@ def evaluation_report(name: str, figures: Mapping[str, Any], errors: Sequence[Ve
     surest = sorted(errors, key=lambda v: -max((v.probabilities or {}).values(), default=0))
     cards = [Card.of(v.example, ("verdict", said(v))) for v in surest[:EXAMPLES_SHOWN]]
     blocks += [*evaluation_tables(figures), Gallery("Some wrong verdicts", cards)]
-    return Report(f"Evaluation of {name}", conclusion, blocks, figures["signature"])
+    return Report(
+        f"Evaluation of {name}", conclusion, blocks, figures["signature"], names_labels=True
+    )
 
 
 def _spans_table(levels: Mapping[str, Any]) -> Table:

@@ -4,6 +4,7 @@ import numpy as np
 
 from groundnli.evaluation.statistics.bootstrap import Floats, Interval
 
+FEWEST_LABELS = 10
 _PRIOR_ERRORS = 1
 _Z = 1.96
 

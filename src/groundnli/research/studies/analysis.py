@@ -11,6 +11,7 @@ from typing import Any
 from more_itertools import map_reduce
 
 from groundnli.core.labels import LABELS
+from groundnli.core.spelling import counted
 from groundnli.research.studies.agreement import Tags, agreement
 from groundnli.research.studies.answers import NO_TAG
 from groundnli.research.studies.design import PHOTO, TEXT, Kind
@@ -18,19 +19,40 @@ from groundnli.research.studies.mixed_models import CannotFit, contrast, overall
 from groundnli.research.studies.responses import SCALE, Response
 
 
-def analyze(kind: Kind, responses: Sequence[Response]) -> dict[str, Any]:
-    counts = {
-        "answers": len(responses),
-        "participants": len({response.participant for response in responses}),
-        "items": len({response.item for response in responses}),
-    }
-    analysis = {"rating": _rating, "tagging": _tagging, "mismatch": _mismatch}[kind]
-    summary = "{answers:,} answers by {participants} people on {items} items.".format(**counts)
-    return {"kind": kind, "summary": summary, **counts, **analysis(responses)}
+def analyze(
+    kind: Kind, responses: Sequence[Response], choices: Sequence[str] | None = None
+) -> dict[str, Any]:
+    """Under whatever name, the first of `choices` is "totally" or "yes"."""
+    people, items = ({getattr(r, name) for r in responses} for name in ("participant", "item"))
+    counts = {"answers": len(responses), "participants": len(people), "items": len(items)}
+    summary = (
+        f"{counted(len(responses), 'answer')} by {counted(len(people), 'person', 'people')} "
+        f"on {counted(len(items), 'item')}."
+    )
+    if kind == "rating":
+        figures = _rating(_renamed(responses, SCALE, choices or SCALE), choices or SCALE)
+    elif kind == "mismatch":
+        figures = _mismatch(_renamed(responses, choices or (), ("yes", "no")))
+    else:
+        figures = _tagging(responses)
+    return {"kind": kind, "summary": summary, **counts, **figures}
 
 
-def _rating(responses: Sequence[Response]) -> dict[str, Any]:
-    answers = map_reduce(responses, lambda r: r.condition, lambda r: r.answer, Counter)
+def _renamed(
+    responses: Sequence[Response], old: Sequence[str], new: Sequence[str]
+) -> list[Response]:
+    """Choice by choice, where there are as many."""
+    names = dict(zip(old, new, strict=True)) if len(old) == len(new) else {}
+    return [
+        r if r.answer in new else r._replace(answer=names.get(r.answer, r.answer))
+        for r in responses
+    ]
+
+
+def _rating(given: Sequence[Response], choices: Sequence[str]) -> dict[str, Any]:
+    answers = map_reduce(given, lambda r: r.condition, lambda r: r.answer, Counter)
+    scale = list(dict.fromkeys([*choices, *(response.answer for response in given)]))
+    responses = [r._replace(answer=SCALE[0 if r.answer == scale[0] else -1]) for r in given]
     conditions, notes = sorted(answers), []
 
     def attempt(name: str, test: Callable[[], dict[str, Any]]) -> dict[str, Any] | None:
@@ -58,7 +80,7 @@ def _rating(responses: Sequence[Response]) -> dict[str, Any]:
     ]
     return {
         "conditions": {
-            name: {answer: answers[name][answer] for answer in SCALE} for name in conditions
+            name: {answer: answers[name][answer] for answer in scale} for name in conditions
         },
         "overall": overall,
         "contrasts": contrasts,
@@ -70,11 +92,13 @@ def _tagging(responses: Sequence[Response]) -> dict[str, Any]:
     def tags_of(response: Response) -> Tags:
         return frozenset(filter(None, map(str.strip, re.split("[;,|]", response.answer))))
 
-    by_item = map_reduce(sorted(responses), lambda response: response.item, tags_of)
+    by_item = map_reduce(sorted(responses, key=_by_number), lambda response: response.item, tags_of)
     shared = {item: own for item, own in by_item.items() if len(own) > 1}
     figures, notes = agreement(shared), []
     if len(shared) < len(by_item):
-        notes.append(f"{len(by_item) - len(shared)} items have only one answer, and are left out.")
+        notes.append(
+            f"Left out, with only one answer: {counted(len(by_item) - len(shared), 'item')}."
+        )
     if figures["scott_pi"] is None:
         reason = "every answer is the same" if shared else "no item has two answers"
         notes.append(f"Agreement cannot be measured: {reason}.")
@@ -93,6 +117,11 @@ def _tagging(responses: Sequence[Response]) -> dict[str, Any]:
         "tags": majority,
         "notes": notes,
     }
+
+
+def _by_number(response: Response) -> list[str]:
+    """So that p2 comes before p10."""
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), response.participant), *response[:4]]
 
 
 def _mismatch(responses: Sequence[Response]) -> dict[str, Any]:

@@ -47,10 +47,12 @@ class Design(BaseModel):
     groups: list[list[Trial]]
     """What each group of people sees, in order."""
     seed: int
+    spares: list[Item] = []
+    """Each can take the place of an unfit item, until someone joins."""
 
 
 def latin_square(items: int, conditions: Sequence[str]) -> list[list[Trial]]:
-    """All see the items in one order, in blocks. The blocks' conditions turn with the group."""
+    """All see the items in one order, in blocks. Each group has another condition for a block."""
     blocks = [list(block) for block in divide(len(conditions), range(items))]
     return [
         [

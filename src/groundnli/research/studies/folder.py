@@ -7,11 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
 
+from more_itertools import first
 from pydantic import ValidationError
 
 from groundnli.core.errors import GroundnliError, first_line
 from groundnli.core.examples import Photo
-from groundnli.formats.photos import as_jpeg
+from groundnli.formats.photos import as_jpeg, photo_problem
 from groundnli.research.studies.design import Design, Item
 from groundnli.runtime.files import write_text
 
@@ -34,11 +35,30 @@ class StudyFolder:
     @cached_property
     def organiser_token(self) -> str:
         """Made anew if its file is deleted."""
-        file = self.path / "organiser.token"
-        file.touch(mode=0o600)
-        if not file.read_text().strip():
-            file.write_text(secrets.token_urlsafe(24))
-        return file.read_text().strip()
+        return self._random_in("organiser.token")
+
+    @cached_property
+    def id(self) -> str:
+        """By it a browser tells apart studies that were served at one address."""
+        return self._random_in("study.id")
+
+    def replace_item(self, unfit: str) -> None:
+        """By the next spare. An item that is already gone is left so."""
+        design = StudyFolder(self.path).design  # Its texts may have been edited meanwhile.
+        if (
+            place := first((n for n, own in enumerate(design.items) if own.id == unfit), None)
+        ) is None:
+            return
+        if not design.spares:
+            raise GroundnliError("No spare item is left. Create the study anew with another seed.")
+        photo, design.items[place] = self.photo_of(design.items[place]), design.spares.pop(0)
+        write_text(self.path / "study.json", design.model_dump_json(indent=1) + "\n")
+        self.design = design
+        if photo:
+            photo.unlink(missing_ok=True)
+
+    def lacks_photo(self, item: Item) -> bool:
+        return not (photo := self.photo_of(item)) or photo_problem(photo) is not None
 
     def photo_of(self, item: Item) -> Path | None:
         return self.path / "photos" / Path(item.photo).name if item.photo else None
@@ -60,3 +80,10 @@ class StudyFolder:
             draft.replace(self.path)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
+
+    def _random_in(self, name: str) -> str:
+        file = self.path / name
+        file.touch(mode=0o600)
+        if not file.read_text().strip():
+            file.write_text(secrets.token_urlsafe(24))
+        return file.read_text().strip()

@@ -16,6 +16,7 @@ from groundnli.core.examples import BOTH, Example, Photo, Source, Use, sources_o
 from groundnli.core.generators import Decoding
 from groundnli.core.labels import gold_name
 from groundnli.core.screening import Demands
+from groundnli.core.spelling import counted
 from groundnli.evaluation.evaluating import verdicts_of
 from groundnli.evaluation.generated.evaluating import write_one_each
 from groundnli.evaluation.predictions import predicted_sentences
@@ -40,6 +41,7 @@ from groundnli.research.studies.folder import StudyFolder
 
 log = logging.getLogger(__name__)
 
+_FEWEST_SPARES = 5
 _PREMISE: frozenset[Source] = frozenset({"premise"})
 
 
@@ -75,7 +77,11 @@ class StudyMaker:
             for name, system in systems.items()
         }
         return self._create(
-            "rating", examples, sentences, shows, latin_square(len(examples), list(systems))
+            "rating",
+            examples,
+            sentences,
+            shows,
+            latin_square(len(examples[: self.items]), list(systems)),
         )
 
     def tagging(self, tag_list: Path | None) -> Design:
@@ -97,15 +103,20 @@ class StudyMaker:
         examples = [e for e in spoiled if e.premise and e.image and not photo_problem(e.image)]
         if not examples:
             raise GroundnliError(
-                f"{text_model} alone is right on {len(spoiled)} pairs, and none has its photo and "
-                "premise."
+                f"{text_model} alone is right on {counted(len(spoiled), 'pair')}, and none has "
+                "its photo and premise."
             )
         return self._shared("mismatch", self._sample(examples), {TEXT: _PREMISE, PHOTO: BOTH})
 
     def _sample(self, examples: Sequence[Example]) -> list[Example]:
+        """The items, and after them the spares."""
         if len(examples) < self.items:
-            log.warning("Only %d items qualify, and the study has them all.", len(examples))
-        return random.Random(self.seed).sample(examples, min(self.items, len(examples)))
+            log.warning("The study has only %s: no more qualify.", counted(len(examples), "item"))
+        draw = random.Random(self.seed).sample
+        chosen = draw(range(len(examples)), min(self.items, len(examples)))
+        rest = sorted(set(range(len(examples))).difference(chosen))
+        spares = draw(rest, min(max(_FEWEST_SPARES, self.items // 5), len(rest)))
+        return [examples[place] for place in (*chosen, *spares)]
 
     def _shared(
         self,
@@ -115,7 +126,7 @@ class StudyMaker:
         choices: list[Choice] | None = None,
     ) -> Design:
         claims = dict.fromkeys(steps, [example.claim for example in examples])  # noqa: RUF024
-        groups = shared_out(len(examples), self.people, list(steps))
+        groups = shared_out(len(examples[: self.items]), self.people, list(steps))
         return self._create(kind, examples, claims, steps, groups, choices)
 
     def _create(
@@ -148,7 +159,8 @@ class StudyMaker:
             kind=kind,
             instructions=texts[kind]["instructions"],
             consent=texts["consent"],
-            items=items,
+            items=items[: self.items],
+            spares=items[self.items :],
             shows={condition: sorted(sources) for condition, sources in shows.items()},
             choices=choices or texts[kind]["choices"],
             groups=groups,

@@ -8,7 +8,7 @@ from typing import Any
 from more_itertools import map_reduce
 from scipy import stats
 
-from groundnli.core.errors import needing_extra
+from groundnli.core.errors import GroundnliError, needing_extra
 from groundnli.research.studies.responses import SCALE, Response
 
 FACTORS = ("participant", "item")
@@ -16,7 +16,7 @@ FACTORS = ("participant", "item")
 _MIN_LEVELS, _MIN_ANSWERS = 3, 10
 
 
-class CannotFit(Exception):
+class CannotFit(GroundnliError):
     """Its message explains why, for the report."""
 
 
@@ -39,7 +39,7 @@ def overall_effect(responses: Sequence[Response], conditions: Sequence[str]) -> 
 
 def fit(responses: Sequence[Response], conditions: Sequence[str], model: str) -> Any:
     """The first condition is the baseline. None if the fit fails."""
-    with needing_extra("study", "A mixed model"):
+    with needing_extra("study", "a mixed model", CannotFit):
         import glmm
     columns: dict[str, list[Any]] = {
         "totally": [float(response.answer == SCALE[0]) for response in responses],

@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from more_itertools import first
+
 from groundnli.reports import plots
 from groundnli.reports.html import Block, Plot, Report
 from groundnli.reports.tables import Table, decimal, p_value, percent
+from groundnli.research.studies.responses import SCALE
 
 _COEFFICIENTS = {
     "scott_pi": "Scott's pi",
@@ -33,7 +36,12 @@ def study_report(name: str, figures: Mapping[str, Any]) -> Report:
                 else "No evidence that the conditions differ"
             )
             conclusion = f"{finding} (p {p_value(overall['p'])}). {conclusion}"
-    return Report(f"The {figures['kind']} study {name}", conclusion, blocks)
+    return Report(
+        f"The {figures['kind']} study {name}",
+        conclusion,
+        blocks,
+        names_labels=figures["kind"] == "mismatch",
+    )
 
 
 def _rating(figures: Mapping[str, Any]) -> list[Table]:
@@ -58,7 +66,7 @@ def _rating(figures: Mapping[str, Any]) -> list[Table]:
         [of["a"], of["b"], decimal(of["estimate"], 2), decimal(of["z"], 2), p_value(of["p"])]
         for of in figures["contrasts"]
     ]
-    title = 'Log-odds of "totally": a less b'
+    title = f'Log-odds of "{first(answers.header[2:], SCALE[0])}": a less b'
     return [answers, Table(title, ["a", "b", "estimate", "z", "p"], rows, notes, text_columns=2)]
 
 

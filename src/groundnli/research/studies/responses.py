@@ -36,7 +36,7 @@ def read_responses(
 ) -> tuple[Kind, list[Response]]:
     if path.is_dir():
         study = StudyFolder(path)
-        rows = AnswerStore(study).tidy_rows()
+        rows = [row for row in AnswerStore(study).tidy_rows() if row["answer"]]
         return study.design.kind, [Response(*(row[name] for name in _FIELDS)) for row in rows]
     located = {}
     for row in read_fields(
@@ -54,6 +54,11 @@ def read_responses(
         if responses.setdefault(response[:3], response) is not response:
             raise GroundnliError(f"{origin}: this participant already answered this item.")
     return kind, list(responses.values())
+
+
+def choices_of(path: Path) -> list[str] | None:
+    """A study's own names for its answers. An organiser may have changed them."""
+    return [choice.name for choice in StudyFolder(path).design.choices] if path.is_dir() else None
 
 
 def _kind_of(responses: Sequence[Response]) -> Kind:

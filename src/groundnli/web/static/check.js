@@ -1,159 +1,175 @@
-import { WORDS, ask, attempt, byId, element, markedClaim, markedParts, percent, send } from "./common.js";
+// The form of the check page.
 
-const SOURCES = { image: "The photo", premise: "Your text" };
+import { ask, attempt, button, byId, complain, fill, hint, say, send } from "./common.js";
+import { asPart, lengthOf } from "./marks.js";
+import { showResult } from "./result.js";
+
+const EXAMPLES = {
+  "a long answer": {
+    photo: "china",
+    question: "Describe this photo.",
+    claims:
+      "The image shows a tall red pagoda beside a lake. Trees grow around it, while two boys play " +
+      "football in front. A yellow bus is parked nearby. The scene feels calm and timeless.",
+  },
+  "a short answer": { photo: "flower", question: "Is there a bee on the flower?", claims: "Yes" },
+  "a summary": {
+    premise:
+      "The museum opened in 1931 in a former mill. It holds 4,000 looms and tools. " +
+      "Entry is free on Sundays. A new wing is to open next spring.",
+    claims: "The museum is in an old mill. It opened in 1952. Its café serves lunch.",
+  },
+  "sources that disagree": {
+    photo: "flower",
+    premise: "A close-up of a blue flower.",
+    claims: "The flower is orange.",
+  },
+};
+const FIELDS = ["claims", "question", "premise"];
+
+const judge = ask("GET", "v1/health");
 let photo = null;
+let running = new AbortController();
 
-function choosePhoto(file) {
-  photo = file ?? null;
-  URL.revokeObjectURL(byId("preview").src);
-  if (photo) byId("preview").src = URL.createObjectURL(photo);
-  else byId("photo").value = "";
-  byId("preview").hidden = byId("remove").hidden = !photo;
-  byId("invitation").textContent = photo ? photo.name : "Drop, paste or pick a photo";
-  byId("verdicts").replaceChildren();
+/** Ends whatever request is under way, and gives the signal for the next. */
+function stop() {
+  running.abort();
+  running = new AbortController();
+  say("");
+  complain("");
+  return running.signal;
 }
 
-function formOf(sources, ...fields) {
+function start(message, work) {
+  const signal = stop();
+  say(message);
+  return attempt(() => work(signal)).then(() => signal.aborted || say(""));
+}
+
+function dropResult() {
+  stop();
+  if (byId("result").hasChildNodes())
+    fill(byId("result"), hint("Something has changed. Check again."));
+}
+
+function choosePhoto(file) {
+  if (file?.size === 0) return complain(`${file.name} is empty, so it is not a photo.`);
+  photo = file;
+  URL.revokeObjectURL(byId("preview").src);
+  if (photo) byId("preview").src = URL.createObjectURL(photo);
+  byId("preview").hidden = byId("remove").hidden = !photo;
+  byId("invitation").textContent = photo ? photo.name : "Drop, paste or pick a photo";
+  dropResult();
+}
+
+function formOf(...fields) {
   const form = new FormData();
-  if (sources.photo) form.append("image", sources.photo);
-  for (const [name, value] of [["premise", sources.premise], ...fields]) form.append(name, value);
+  if (photo) form.append("image", photo);
+  // A form would turn each line break into two characters, and shift the offsets.
+  form.append("json", new Blob([JSON.stringify(Object.assign({}, ...fields))]));
   return form;
 }
 
-const currentSources = () => ({
-  photo,
-  premise: byId("premise").value,
-  question: byId("question").value,
-});
-
-async function whileBusy(message, work) {
-  if (byId("status").textContent) return;
-  byId("status").textContent = message;
-  await attempt(work);
-  byId("status").textContent = "";
-}
-
-function check() {
-  return whileBusy("Checking…", async () => {
-    const text = byId("claims").value;
-    if (!text.trim()) throw new Error("Type a claim to check.");
-    const sources = currentSources();
-    byId("verdicts").replaceChildren();
-    // A judge that cuts claims can tell a wrapped line from a new claim.
-    const { parts } = await ask("GET", "v1/health");
-    const claims = parts ? [text] : text.split("\n").filter((line) => line.trim());
-    const fields = [["question", sources.question], ...claims.map((claim) => ["claims", claim])];
-    const form = formOf(sources, ["sentences", true], ...fields);
-    const { verdicts } = await ask("POST", "v1/check", form);
-    if (sources.photo !== photo) return;
-    const sentences = verdicts.flatMap((verdict) => verdict.sentences ?? [verdict]);
-    byId("verdicts").replaceChildren(...sentences.map((verdict) => card(verdict, sources)));
+async function check(signal) {
+  const [text, question, premise] = FIELDS.map((id) => byId(id).value);
+  if (!text.trim()) throw new Error("Type a claim to check.");
+  fill(byId("result"));
+  const cuts = (await judge).parts;
+  const claims = cuts ? [text] : text.split("\n").filter((line) => line.trim());
+  const form = formOf({ claims, question, premise, sentences: !cuts, repair: true });
+  const { verdicts } = await ask("POST", "v1/check", form, { signal });
+  const toExplain = (part) =>
+    formOf({ question }, cuts ? { claim: text, part: part.start } : { claim: part.claim, premise });
+  const parts = cuts ? (verdicts[0].parts ?? []) : partsOfSentences(text, verdicts);
+  showResult({
+    text,
+    premise,
+    parts,
+    whole: cuts && verdicts[0],
+    toExplain: photo && toExplain,
+    signal,
   });
 }
 
-function suggest(label) {
-  return whileBusy("Writing… The first time, this loads a model.", async () => {
-    const form = formOf(currentSources(), ["label", label], ["n", 3]);
-    const { sentences } = await ask("POST", "v1/generate", form);
-    const typed = byId("claims").value.trim();
-    const fresh = sentences.find((sentence) => !typed.includes(sentence.text));
-    if (!fresh) throw new Error("No new sentence passed the check.");
-    byId("claims").value = `${typed}\n${fresh.text}`.trim();
-  });
-}
-
-function card(verdict, sources) {
-  const claim = verdict.parts
-    ? markedParts(verdict.claim, verdict.parts, verdict.start)
-    : markedClaim(verdict.claim, verdict.failed_words);
-  if (verdict.parts?.every((part) => part.kind === "comment")) {
-    const heading = element("h2", { className: "word" }, "Comment, not checked");
-    return element("article", { className: "card verdict" }, heading, claim);
-  }
-  const label = verdict.label ?? "error";
-  const said = Object.entries(verdict.evidence ?? {}).map(([source, probabilities]) => {
-    const [top, share] = Object.entries(probabilities).sort((a, b) => b[1] - a[1])[0];
-    return `${SOURCES[source]}: ${WORDS[top].toLowerCase()} (${percent(share)}).`;
-  });
-  const failed = verdict.failed_words?.join(", ");
-  return element(
-    "article",
-    { className: `card verdict ${verdict.label ?? ""}` },
-    element("h2", { className: "word" }, WORDS[label]),
-    claim,
-    verdict.conflict && element("p", { className: "error" }, "The photo and your text disagree."),
-    verdict.error && element("p", { className: "error" }, verdict.error),
-    Object.entries(verdict.probabilities ?? {}).map(bar),
-    element("p", { className: "hint" }, said.join(" "), failed && ` Least supported: ${failed}.`),
-    sources.photo && verdict.probabilities && explainer(verdict.claim, sources),
-  );
-}
-
-function bar([label, share]) {
-  const fill = element("div", { className: "fill" });
-  fill.style.width = percent(share);
-  const track = element("div", { className: "track" }, fill);
-  const cells = [element("span", {}, WORDS[label]), track, element("span", {}, percent(share))];
-  return element("div", { className: `bar ${label}` }, cells);
-}
-
-function explainer(claim, sources) {
-  const button = element("button", { type: "button" }, "Where did it look?");
-  const place = element("div", {}, button);
-  button.onclick = async () => {
-    const progress = element("progress", { ariaLabel: "Hiding each part of the photo in turn" });
-    button.disabled = true;
-    place.append(progress);
-    await attempt(async () => {
-      const form = formOf(sources, ["claim", claim], ["question", sources.question]);
-      const response = await send("POST", "v1/explain", form);
-      for await (const { done, total, overlay } of jsonLines(response)) {
-        if (!overlay) Object.assign(progress, { max: total, value: done });
-        else place.replaceChildren(...overlayWithCaption(overlay));
-      }
+function partsOfSentences(text, verdicts) {
+  let end = 0;
+  return verdicts
+    .flatMap((verdict) => verdict.sentences ?? [verdict])
+    .map((sentence) => {
+      const at = Math.max(end, text.indexOf(sentence.claim, end));
+      end = at + sentence.claim.length;
+      return asPart(sentence, lengthOf(text.slice(0, at)));
     });
-    progress.remove();
-    button.disabled = false;
-  };
-  return place;
 }
 
-function overlayWithCaption(jpeg) {
-  return [
-    element("img", { src: `data:image/jpeg;base64,${jpeg}`, alt: "Where it looked" }),
-    element("p", { className: "hint" }, "Hiding the orange parts changes the verdict most."),
-  ];
+async function suggest(label, signal) {
+  const form = formOf({ premise: byId("premise").value, label, n: 3 });
+  const { sentences } = await ask("POST", "v1/generate", form, { signal });
+  const typed = byId("claims").value.trim();
+  const fresh = sentences.find((sentence) => !typed.includes(sentence.text));
+  if (!fresh) throw new Error("No new sentence passed the check.");
+  byId("claims").value = `${typed}\n${fresh.text}`.trim();
+  dropResult();
 }
 
-async function* jsonLines(response) {
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let unfinished = "";
-  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    const lines = (unfinished + chunk.value).split("\n");
-    unfinished = lines.pop();
-    yield* lines.map((line) => JSON.parse(line));
-  }
+async function runExample(example, signal) {
+  const name = `${example.photo}.jpg`;
+  const content =
+    example.photo && (await (await send("GET", `examples/${name}`, null, { signal })).blob());
+  for (const id of FIELDS) byId(id).value = example[id] ?? "";
+  choosePhoto(content ? new File([content], "An example") : null);
+  byId("form").requestSubmit();
 }
 
-function takeFile(event, transfer) {
-  if (!transfer.files.length) return;
-  event.preventDefault();
-  choosePhoto(transfer.files[0]);
-}
-
-byId("photo").onchange = ({ target }) => target.files.length && choosePhoto(target.files[0]);
+byId("photo").onchange = ({ target }) => {
+  if (target.files.length) choosePhoto(target.files[0]);
+  target.value = ""; // Or the same file could not be picked again.
+};
 byId("preview").onerror = () => (byId("preview").hidden = true);
-byId("remove").onclick = () => choosePhoto(null);
+byId("remove").onclick = () => {
+  choosePhoto(null);
+  byId("photo").focus();
+};
 document.ondragover = (event) => event.preventDefault();
-document.ondrop = (event) => takeFile(event, event.dataTransfer);
-document.addEventListener("paste", (event) => takeFile(event, event.clipboardData));
+document.ondrop = (event) => {
+  if (!event.dataTransfer.files.length) return;
+  event.preventDefault();
+  choosePhoto(event.dataTransfer.files[0]);
+};
+document.addEventListener("paste", ({ clipboardData, target }) => {
+  const text = clipboardData.getData("text/plain");
+  const [file] = clipboardData.files;
+  if (!file) return;
+  // A word processor adds a picture of the copied text, which must not replace a photo.
+  if (!(text && photo && target.matches("textarea"))) choosePhoto(file);
+  if (text && !target.matches("textarea"))
+    byId("claims").value = `${byId("claims").value}\n${text}`.trim();
+});
+byId("question").oninput = byId("premise").oninput = dropResult;
+// The marks stay while their text is being mended.
+byId("claims").oninput = () => (byId("earlier") ? (byId("earlier").hidden = false) : dropResult());
 byId("form").onsubmit = (event) => {
   event.preventDefault();
-  check();
+  start("Checking…", check);
 };
 byId("form").onkeydown = (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) check();
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat)
+    start("Checking…", check);
 };
-for (const button of document.querySelectorAll("[data-suggest]")) {
-  button.onclick = () => suggest(button.dataset.suggest);
+for (const own of document.querySelectorAll("[data-suggest]")) {
+  const message = "Writing… The first time, this loads a model.";
+  own.onclick = () => start(message, (signal) => suggest(own.dataset.suggest, signal));
 }
+attempt(async () => {
+  const { sources } = await judge;
+  for (const [name, example] of Object.entries(EXAMPLES)) {
+    if (
+      (example.photo && !sources.includes("image")) ||
+      (example.premise && !sources.includes("premise"))
+    )
+      continue;
+    byId("examples").append(
+      button(name, () => start("Checking…", (signal) => runExample(example, signal))),
+    );
+  }
+});

@@ -1,135 +1,311 @@
-import { WORDS, ask, attempt, byId, element, markedClaim, onShortcut, percent } from "./common.js";
+// The review page: which rows it lists, which one is chosen, and the decisions on them.
 
-const DONE = { keep: "Kept", drop: "Dropped", edit: "Edited" };
-const history = [];
-let page = { rows: [] };
+import { bodyOf, enlarge, photoOf } from "./cards.js";
+import { offerExport, openCleaning, showScores } from "./cleaning.js";
+import {
+  WORDS,
+  ask,
+  attempt,
+  byId,
+  complain,
+  counted,
+  element,
+  fill,
+  onShortcut,
+  percent,
+  randomId,
+  save,
+} from "./common.js";
+
+const tab = (sessionStorage.tab ??= randomId());
+const view = byId("view");
+const about = ask("GET", "about");
+/** Open edits by row, which outlast paging and reloading. */
+const drafts = new Map(JSON.parse(sessionStorage.drafts ?? "[]"));
+let page = { rows: [], start: 0, total: 0 };
 let current = 0;
 let pending = Promise.resolve();
+let waits = 0;
 
-/** Keys can come faster than answers, so steps wait for those before them. */
+/** Requests go one after another. */
 const inTurn = (step) => (pending = pending.then(() => attempt(step)));
 
-async function load(start, place) {
-  const label = byId("filter").value;
-  const query = new URLSearchParams({ ...(label && { label }), ...(start != null && { start }) });
-  page = await ask("GET", `rows?${query}`);
-  byId("sample").hidden = !page.sample;
-  byId("order").hidden = page.sample;
+/** While the rows are about to change, a key or click would fall on one that nobody has seen. */
+function exclusively(step) {
+  waits += 1;
+  document.body.ariaBusy = true;
+  return inTurn(step).then(() => (document.body.ariaBusy = --waits > 0));
+}
+
+const chosenView = () => Object.fromEntries([...new FormData(view)].filter(([, value]) => value));
+const cardOf = (row) => byId("rows").children[page.rows.indexOf(row)];
+
+async function load(where = {}, shown = chosenView()) {
+  page = await ask("GET", `rows?${new URLSearchParams({ ...shown, ...where, tab })}`);
+  await showView({ ...shown, sample: page.sample });
   const end = page.start + page.rows.length;
-  byId("place").textContent = end ? `${page.start + 1} to ${end} of ${page.total}` : "No rows";
+  byId("place").textContent = end
+    ? `${page.start + 1} to ${end} of ${page.total.toLocaleString("en")}`
+    : "No row matches.";
   byId("previous").disabled = page.start === 0;
   byId("next").disabled = end >= page.total;
-  byId("rows").replaceChildren(...page.rows.map(card));
+  byId("end").hidden = true;
+  fill(byId("rows"), page.rows.map(card));
+  page.rows.forEach(draw);
   showProgress(page.progress);
-  select(place ?? page.rows.findIndex((row) => !row.action));
+  select(page.rows.findIndex((row) => (where.number ? row.number == where.number : !row.action)));
 }
 
-function showProgress({ counts, decided, recent, wrong }) {
-  if (!byId("filter").length) {
+async function showView(shown) {
+  const { name, columns } = await about;
+  if (!byId("name").textContent) {
+    byId("name").textContent = name;
+    const { counts } = page.progress;
     const labels = Object.keys(WORDS).filter((label) => counts[label]);
-    const options = labels.map((label) => new Option(`${WORDS[label]} (${counts[label]})`, label));
-    byId("filter").append(new Option("All verdicts", ""), ...options);
+    view.label.append(
+      ...labels.map(
+        (label) => new Option(`${WORDS[label]} (${counts[label].toLocaleString("en")})`, label),
+      ),
+    );
+    view.column.append(...Object.keys(columns).map((column) => new Option(column, column)));
+    view.column.hidden = view.column.length === 1;
   }
-  const lately = recent ? ` Of the last ${recent}, ${wrong} really wrong.` : "";
-  byId("progress").textContent = `${decided} reviewed.${lately}`;
+  if (![...view.sample].some((own) => own.value == shown.sample)) {
+    view.sample.append(new Option(`A random sample of ${shown.sample}`, shown.sample));
+  }
+  for (const field of view.querySelectorAll("[name]")) field.value = shown[field.name] ?? "";
+  view.value.hidden = !shown.column;
+  fill(
+    byId("values"),
+    (columns[shown.column] ?? []).map((value) => new Option(value)),
+  );
+  byId("filters").hidden = byId("filters").disabled = page.sample > 0;
+  byId("sampling").hidden = !page.sample;
 }
 
-/** A photo that came as bytes may have no name, so every row asks for one. */
-const hideIfUnnamed = ({ target }) => (target.hidden = !target.alt);
+function showProgress(progress) {
+  const { decided, total, recent, wrong, undo, sample } = (page.progress = progress);
+  let text = `${decided.toLocaleString("en")} of ${total.toLocaleString("en")} reviewed.`;
+  if (recent) text += ` Of the last ${recent}, ${wrong} really wrong.`;
+  if (sample) {
+    text = `${sample.labelled} of ${sample.size} labelled in order. `;
+    text += sample.interval
+      ? `About ${percent(sample.rate)} of all rows are wrong (95% interval ${sample.interval.map(percent).join(" to ")}).`
+      : `An estimate needs ${sample.fewest}.`;
+  }
+  byId("progress").textContent = text;
+  byId("undo").disabled = !undo;
+  byId("undo").textContent = undo ? `Undo row ${undo.number}` : "Undo";
+  attempt(showScores);
+}
 
 function card(row, place) {
-  const button = (action, name, step) =>
-    element("button", { ariaPressed: row.action === action, onclick: () => inTurn(step) }, name);
-  const support = row.support == null ? row.error : `support ${percent(row.support)}`;
   const made = element(
     "article",
-    { className: `card row verdict ${row.error ? "" : row.label}` },
-    element("img", { src: `rows/${row.number}/photo`, alt: row.image ?? "", onerror: hideIfUnnamed }),
-    element(
-      "div",
-      {},
-      element("p", {}, element("span", { className: "word" }, WORDS[row.label]), `, ${support}`),
-      markedClaim(row.text ?? row.claim ?? "", row.text ? [] : row.failed_words),
-      row.text && element("p", { className: "hint" }, `Was: ${row.claim}`),
-      row.premise && element("p", { className: "hint" }, `Premise: ${row.premise}`),
-      element(
-        "div",
-        { className: "buttons" },
-        button("keep", "Keep", () => decide(place, "keep")),
-        button("drop", "Drop", () => decide(place, "drop")),
-        button("edit", "Edit", () => edit(place)),
-        element("strong", {}, DONE[row.action]),
-      ),
-    ),
+    { className: "card row", tabIndex: -1 },
+    photoOf(row),
+    element("div"),
   );
-  made.dataset.action = row.action ?? "";
+  made.addEventListener("click", () => mark(place), true);
+  made.addEventListener("focusin", ({ target }) => target.matches(":focus-visible") && mark(place));
   return made;
 }
 
-function select(place) {
+function draw(row) {
+  const own = cardOf(row);
+  if (!own) return;
+  own.dataset.action = row.action ?? "";
+  fill(own.lastChild, bodyOf(row, { draft: drafts.get(row.key), isBlind: page.sample > 0, act }));
+}
+
+function mark(place) {
   current = Math.max(0, Math.min(place, page.rows.length - 1));
-  const cards = [...byId("rows").children];
-  cards.forEach((one, n) => one.classList.toggle("current", n === current));
-  cards[current]?.scrollIntoView({ block: "nearest" });
+  [...byId("rows").children].forEach((one, n) => one.classList.toggle("current", n === current));
+  const where = { ...chosenView(), number: page.rows[current]?.number ?? 0 };
+  history.replaceState(null, "", `#${new URLSearchParams(where)}`);
 }
 
-async function moveTo(place) {
-  if (place < 0 && page.start > 0) await load(page.start - page.size, page.size - 1);
-  else if (place >= page.size && page.start + page.size < page.total) await load(page.start + page.size, 0);
-  else select(place);
+function select(place) {
+  mark(place);
+  const own = byId("rows").children[current];
+  (own?.querySelector("textarea") ?? own)?.focus({ preventScroll: true });
+  if (current > 0 || scrollY > 0) own?.scrollIntoView({ block: "nearest" });
 }
 
-async function decide(place, action, text = null) {
-  const row = page.rows[place];
-  if (!row) return;
-  showProgress(await ask("PUT", `rows/${row.number}`, { action, text }));
-  history.push({ ...row, start: page.start, place, filter: byId("filter").value });
+function turnPage(forwards) {
+  // Rows that were decided on this page may have left the list.
+  const wanted = chosenView().decision;
+  const staying = () =>
+    page.rows.filter((row) => !wanted || (row.action ?? "none") === wanted).length;
+  return exclusively(async () => {
+    await load({ start: forwards ? page.start + staying() : Math.max(0, page.start - page.size) });
+    select(forwards ? 0 : page.size - 1);
+  });
+}
+
+function moveTo(place) {
+  if (place < 0 && page.start > 0) turnPage(false);
+  else if (place < page.rows.length) select(place);
+  else if (page.start + page.rows.length < page.total) turnPage(true);
+  else exclusively(showEnd);
+}
+
+function showEnd() {
+  if (byId("error").textContent) return;
+  const { decided, total, sample } = page.progress;
+  const left = sample ? sample.size - sample.labelled : total - decided;
+  const rest = sample
+    ? "Some rows of the sample are undecided."
+    : `Still undecided: ${counted(left, "row")}.`;
+  byId("ending").textContent =
+    `That was the last row of this list. ${left ? rest : "All are decided."}`;
+  byId("end").hidden = false;
+  byId("rows").children[current]?.classList.remove("current");
+  current = page.rows.length; // So that one more key changes nothing.
+  byId("end").focus();
+}
+
+async function store(row, action, text, seen) {
+  const body = { action, text, seen, tab, sample: page.sample };
+  const progress = await (await save("PUT", `rows/${row.number}`, body)).json();
+  showProgress(progress);
+  return progress.saved;
+}
+
+/** The page moves on at once, and comes back to the row if it could not be saved. */
+function decide(row, action, text = null) {
+  const [seen, number] = [[row.action, row.text], row.number];
   Object.assign(row, { action, text });
-  byId("rows").children[place].replaceWith(card(row, place));
-  await moveTo(place + 1);
+  draw(row);
+  inTurn(() =>
+    store(row, action, text, seen).catch(async (error) => {
+      [row.action, row.text] = seen;
+      draw(row);
+      if (error.status === 409) await load({ number });
+      else if (cardOf(row)) select(page.rows.indexOf(row));
+      else error.message = `Row ${number}: ${error.message}`;
+      throw error;
+    }),
+  );
+  moveTo(page.rows.indexOf(row) + 1);
 }
 
-async function undo() {
-  const before = history.at(-1);
-  if (!before) return;
-  await ask("PUT", `rows/${before.number}`, { action: before.action, text: before.text });
-  history.pop();
-  byId("filter").value = before.filter;
-  await load(before.start, before.place);
+/** The editor stays open, with the focus, until its text is safe. */
+function saveDraft(row) {
+  cardOf(row).querySelector("textarea").focus();
+  exclusively(async () => {
+    const text = drafts.get(row.key);
+    const saved = await store(row, "edit", text, [row.action, row.text]).catch(async (error) => {
+      if (error.status === 409) await load({ number: row.number });
+      throw error;
+    });
+    Object.assign(row, saved);
+    if (drafts.get(row.key) !== text) return; // More was typed meanwhile.
+    setDraft(row, null);
+    draw(row);
+    moveTo(page.rows.indexOf(row) + 1);
+  });
 }
 
-function edit(place) {
-  const row = page.rows[place];
-  const shown = byId("rows").children[place]?.querySelector(".claim");
-  if (!shown) return;
-  select(place);
-  const box = element("textarea", { value: row.text ?? row.claim ?? "", ariaLabel: "Caption" });
-  const hint = element("p", { className: "hint" }, "Enter saves, and Escape cancels.");
-  const editor = element("div", {}, box, hint);
-  box.onkeydown = (event) => {
-    if (event.key === "Escape") editor.replaceWith(shown);
-    if (event.key !== "Enter" || event.isComposing) return;
-    event.preventDefault();
-    box.blur();
-    inTurn(() => decide(place, "edit", box.value));
+function setDraft(row, text) {
+  if (text == null) drafts.delete(row.key);
+  else drafts.set(row.key, text);
+  sessionStorage.drafts = JSON.stringify([...drafts]);
+}
+
+function toggleEditor(row, text) {
+  setDraft(row, text);
+  draw(row);
+  select(page.rows.indexOf(row));
+}
+
+function undo() {
+  exclusively(async () => {
+    const last = page.progress.undo;
+    if (!last) throw new Error("There is nothing to undo in this tab.");
+    try {
+      await save("DELETE", `steps/${last.step}`);
+    } finally {
+      await load({ number: last.number });
+      if (page.rows[current]?.number !== last.number)
+        await load({ number: last.number }, { sample: 0 });
+    }
+  });
+}
+
+const whenFree =
+  (step) =>
+  (...given) => {
+    if (waits) return;
+    complain("");
+    step(...given);
   };
-  shown.replaceWith(editor);
-  box.focus();
+const act = {
+  keep: whenFree((row) =>
+    drafts.has(row.key) ? saveDraft(row) : decide(row, row.text ? "edit" : "keep", row.text),
+  ),
+  drop: whenFree((row) => (setDraft(row, null), decide(row, "drop"))),
+  accept: whenFree(
+    (row) =>
+      row.repair &&
+      !page.sample &&
+      !row.text &&
+      !drafts.has(row.key) &&
+      decide(row, "edit", row.repair),
+  ),
+  edit: whenFree((row) => toggleEditor(row, drafts.get(row.key) ?? row.text ?? row.claim ?? "")),
+  cancel: whenFree((row) => toggleEditor(row, null)),
+  type: setDraft,
+};
+const ON_ROW = { k: act.keep, d: act.drop, e: act.edit, a: act.accept, z: enlarge };
+const ON_PAGE = { u: whenFree(undo), x: openCleaning, "/": () => view.search.focus() };
+const STEPS = { arrowup: -1, arrowdown: 1 };
+
+onShortcut((key, { repeat }) => {
+  if (key in STEPS) whenFree(moveTo)(current + STEPS[key]);
+  else if (key in ON_PAGE) repeat || ON_PAGE[key]();
+  else if (key in ON_ROW) repeat || onCurrent(ON_ROW[key]);
+  else return false;
+  return true;
+});
+
+/** A row that has been scrolled out of sight is first brought back. */
+function onCurrent(step) {
+  const box = byId("rows").children[current]?.getBoundingClientRect();
+  if (!box) return;
+  const top = document.querySelector("header").getBoundingClientRect().bottom;
+  if (box.bottom < top || box.top > innerHeight)
+    cardOf(page.rows[current]).scrollIntoView({ block: "nearest" });
+  else step(page.rows[current]);
 }
 
-const KEYS = {
-  k: () => decide(current, "keep"),
-  d: () => decide(current, "drop"),
-  e: () => edit(current),
-  u: undo,
-  arrowup: () => moveTo(current - 1),
-  arrowdown: () => moveTo(current + 1),
-};
-onShortcut((key) => key in KEYS && inTurn(KEYS[key]));
-byId("filter").onchange = ({ target }) => {
-  target.blur();
-  inTurn(() => load());
-};
-byId("previous").onclick = () => inTurn(() => load(Math.max(0, page.start - page.size), 0));
-byId("next").onclick = () => inTurn(() => load(page.start + page.size, 0));
-inTurn(() => load());
+function changeView(event) {
+  event.preventDefault();
+  if (event.type === "change" && event.target === view.search) return;
+  exclusively(async () => {
+    if (event.target === view.column)
+      view.value.value = (await about).columns[view.column.value]?.[0] ?? "";
+    const isSample = view.sample.value !== "0";
+    await load({}, isSample ? { sample: view.sample.value } : chosenView());
+    // Arrow keys step through a list's options, and must not lose it after the first.
+    if (event.type === "change" && event.target.matches("select") && byKeys) event.target.focus();
+  });
+}
+let byKeys = false;
+view.onkeydown = () => (byKeys = true);
+view.onpointerdown = () => (byKeys = false);
+view.onchange = view.onsubmit = changeView;
+view.search.oninput = () => view.search.value || view.requestSubmit();
+byId("undo").onclick = ({ detail }) => detail > 1 || whenFree(undo)();
+byId("previous").onclick = whenFree(() => turnPage(false));
+byId("next").onclick = whenFree(() => turnPage(true));
+byId("zoom").onclick = () => byId("zoom").close();
+offerExport(async () => {
+  await pending;
+  const open = page.rows.find((row) => drafts.has(row.key));
+  if (!open) return;
+  select(page.rows.indexOf(open));
+  throw new Error("Save or cancel this edit first.");
+});
+const { number, ...shown } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+exclusively(() => load(Number(number) ? { number } : {}, shown));

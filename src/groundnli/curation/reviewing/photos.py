@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from groundnli.core.errors import GroundnliError
+from groundnli.core.errors import GroundnliError, PhotoError
 from groundnli.core.examples import Photo
 from groundnli.formats.examples import ExampleFile
 from groundnli.formats.photo_names import PhotoFolder
@@ -43,6 +43,20 @@ class ResultPhotos:
                 if content := embedded(result["number"], result):
                     return content
         return self._folder.locate(name) if name else None
+
+    def shown(self, result: Record) -> Photo:
+        """Where there is none, the error says why."""
+        photo, source = self.of(result), result.get("source")
+        if source and (not photo or (isinstance(photo, Path) and not photo.exists())):
+            try:
+                self._in_input(source, result["image"])
+            except OSError as error:
+                raise PhotoError(f"{error.filename}, the input: {error.strerror}") from None
+            except GroundnliError as error:
+                raise PhotoError(str(error)) from None
+        if not photo:
+            raise PhotoError("this row has no photo")
+        return photo
 
     def _in_input(self, source: Record, name: str | None) -> Photo | None:
         shard, row = source.get("shard", ""), int(source["row"])

@@ -1,0 +1,1 @@
+"""A curator's pass over the results of `check`."""
