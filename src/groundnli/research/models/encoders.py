@@ -33,11 +33,8 @@ class EncoderClassifier(nn.Module):
         else:
             appended = width if shape.fusion == "par" else 0
             self.reader = bilstm(sizes.word_width + appended, shape.hidden)
-        # Besides the sentences, `bilstm` has p*h, and a one-sided merge has the merged vector.
-        has_third = (shape.fusion == "none" and shape.premise) or (
-            shape.fusion == "merge" and shape.fuse_with != "both"
-        )
-        parts = 1 + shape.premise + has_third
+        merges_one_side = shape.fusion == "merge" and shape.fuse_with != "both"
+        parts = 1 + shape.premise + merges_one_side + shape.has_product
         self.head = classifier_head(
             parts * width, shape.head_width, shape.activation, shape.dropout
         )
@@ -61,7 +58,7 @@ class EncoderClassifier(nn.Module):
                 parts = [merge(part, v) for part in parts]
             else:
                 parts.append(merge(vectors[fuse_with], v))
-        elif fusion == "none" and self.shape.premise:
+        if self.shape.has_product:
             parts.append(vectors["premise"] * vectors["hypothesis"])
         logits: Tensor = self.head(torch.cat(parts, dim=-1))
         return logits

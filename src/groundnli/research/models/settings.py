@@ -32,6 +32,12 @@ class EncoderShape(_ClassifierShape, frozen=True):
     fusion: Literal["none", "merge", "init", "par", "attend"]
     fuse_with: Literal["hypothesis", "premise", "both"]
     operation: Operation
+    product: bool | None = None
+    """Whether the head also gets p*h. Left unset, it does only where there is no photo."""
+
+    @property
+    def has_product(self) -> bool:
+        return self.premise and (self.fusion == "none" if self.product is None else self.product)
 
     @property
     def sources(self) -> frozenset[Source]:
