@@ -5,7 +5,7 @@ python benchmarks/generator_quality.py TABLE --images DIR [--premises 100] [--ph
 
 import argparse
 import time
-from itertools import cycle, islice
+from itertools import islice, product
 from statistics import fmean
 
 from more_itertools import unique_everseen
@@ -30,11 +30,13 @@ def from_premises(generator, premises):
         print(*(f"  {premise} -> {text}" for premise, text in pairs[:8]), sep="\n")
 
 
-def from_photos(generator, photos):
-    """The labels take turns. Every sentence is printed, to be read beside its photo."""
-    for photo, label in zip(photos, cycle(LABELS)):
+def from_photos(generator, photos, labels):
+    """Every sentence is printed, to be read beside its photo."""
+    start = time.perf_counter()
+    for photo, label in product(photos, labels):
         written = [sentence.text for sentence in generator.generate(image=photo, label=label)]
         print(photo.name, label, written, flush=True)
+    print(f"{(time.perf_counter() - start) / len(photos) / len(labels):.1f} s a sentence")
 
 
 def main():
@@ -43,18 +45,16 @@ def main():
     parser.add_argument("--images", required=True)
     parser.add_argument("--premises", type=int, default=100)
     parser.add_argument("--photos", type=int, default=50)
-    parser.add_argument("--timed", type=int, default=3, help="photos to time three sentences on")
+    parser.add_argument("--skip", type=int, default=0, help="photos to pass over")
+    parser.add_argument("--labels", nargs="+", default=groundnli.LABELS)
     arguments = parser.parse_args()
     rows = list(groundnli.read_examples(arguments.table, arguments.images))
     photos = unique_everseen(row.image for row in rows if row.image.exists())
     generator = groundnli.load_generator()
     if premises := list(islice(unique_everseen(row.premise for row in rows), arguments.premises)):
         from_premises(generator, premises)
-    from_photos(generator, islice(photos, arguments.photos or 1))
-    for photo in islice(photos, arguments.timed):
-        start = time.perf_counter()
-        count = len(generator.generate(image=photo, label="contradiction", n=3))
-        print(f"{count} contradictions of {photo.name} in {time.perf_counter() - start:.1f} s")
+    if chosen := list(islice(photos, arguments.skip, arguments.skip + arguments.photos)):
+        from_photos(generator, chosen, arguments.labels)
 
 
 if __name__ == "__main__":

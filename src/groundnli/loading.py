@@ -231,7 +231,10 @@ def build_generator(
 ) -> VerifiedGenerator:
     """With `rate`, the judge of `spec` gives each sentence its probabilities."""
     generator: Generator
-    spec = spec.for_snli()  # A generator's labels follow SNLI's conventions.
+    by_parts = (
+        spec  # A false detail is found only by parts, but a premise takes SNLI's conventions.
+    )
+    spec = spec.for_snli()
     if name in (None, DEFAULT_JUDGE):
         from groundnli.generation.generator import PretrainedGenerator
 
@@ -244,7 +247,9 @@ def build_generator(
         from groundnli.research.runs.generator import RunGenerator
 
         generator = RunGenerator(folder, decoding, spec.device)
-    return VerifiedGenerator(generator, spec.load() if rate else None, verify=verify, use=spec.use)
+    judge = spec.load() if rate else None
+    photo_judge = by_parts.load() if rate and verify and by_parts != spec else None
+    return VerifiedGenerator(generator, judge, verify=verify, use=spec.use, photo_judge=photo_judge)
 
 
 def load_generator(

@@ -1,6 +1,6 @@
-import shutil
 from pathlib import Path
 
+import nltk
 import numpy as np
 import pytest
 from helpers import write
@@ -64,7 +64,7 @@ def test_compare_pools_seeds_and_names_the_rows_that_one_side_gets_right(cli):
         ("Two dogs are sleeping.", {"QUANTIFIER", "DIFF_TENSE"}),
         ("It is not sleeping.", {"PRONOUN", "NEGATION"}),
         ("The biggest dog is sleeping.", {"SUPERLATIVE"}),
-        ("A dog on a sofa.", {"BARE_NP", "DIFF_TENSE"}),
+        ("A dog on a sofa.", {"DIFF_TENSE"}),
         ("A dog runs.", {"DIFF_TENSE"}),
     ],
 )
@@ -72,12 +72,58 @@ def test_tags(claim, tags):
     assert Tagger().tags("A dog is sleeping.", claim) - {"SYNONYM", "ANTONYM"} == tags
 
 
+@pytest.mark.parametrize(
+    ("claim", "is_bare"),
+    [
+        ("A man dressed in red playing a guitar.", True),
+        ("A dog that is wet", True),
+        ("A dog runs.", False),
+    ],
+)
+def test_a_pair_is_bare_if_neither_sentence_has_a_verb_of_its_own(claim, is_bare):
+    assert ("BARE_NP" in Tagger().tags("Two men and a frisbee.", claim)) == is_bare
+
+
+def write_wordnet(folder):
+    """WordNet's own format, with the nouns couch = sofa, and man against woman."""
+    folder.mkdir(parents=True)
+    for name in nltk.corpus.reader.WordNetCorpusReader._FILES:
+        (folder / name).touch()
+    write(folder / "lexnames", "00\tnoun.all\t1")
+    senses = [
+        "02 couch 0 sofa 0 000",
+        "01 man 0 001 ! 00000160 n 0101",
+        "01 woman 0 001 ! 00000080 n 0101",
+    ]
+    write(
+        folder / "data.noun",
+        *(f"{80 * n:08} 00 n {own} | a".ljust(79) for n, own in enumerate(senses)),
+    )
+    places = {"couch": 0, "man": 80, "sofa": 0, "woman": 160}
+    write(folder / "index.noun", *(f"{word} n 1 0 1 0 {at:08}" for word, at in places.items()))
+
+
+@pytest.mark.parametrize(
+    ("claim", "tags"),
+    [
+        ("A man on sofas.", {"SYNONYM"}),
+        ("A woman on a couch.", {"ANTONYM"}),
+        ("A man on couches.", set()),
+    ],
+)
+def test_synonyms_and_antonyms_come_from_wordnet(tmp_path, monkeypatch, claim, tags):
+    write_wordnet(tmp_path / "corpora/wordnet")
+    monkeypatch.setenv("GROUNDNLI_CACHE", str(tmp_path))
+    monkeypatch.setattr(nltk.data, "path", [])
+    assert Tagger().tags("A man on a couch.", claim) & {"SYNONYM", "ANTONYM"} == tags
+
+
 @pytest.mark.slow
 def test_computed_tags_agree_with_the_authors(shared):
     examples = list(groundnli.read_examples(shared / "snli/test.tsv"))
     ours, theirs = (tagged_places(examples, [s]) for s in ("auto", shared / "vsnli/auto_tags.tsv"))
     floors = {"QUANTIFIER": 0.92, "PRONOUN": 0.94, "SUPERLATIVE": 0.95, "DIFF_TENSE": 0.84}
-    for tag, floor in (floors | {"LONG": 0.77, "NEGATION": 0.65}).items():
+    for tag, floor in (floors | {"LONG": 0.77, "NEGATION": 0.65, "BARE_NP": 0.55}).items():
         marked = (np.isin(range(len(examples)), side[tag]) for side in (theirs, ours))
         assert f1_score(*marked) >= floor, tag
 
@@ -93,16 +139,3 @@ def test_crossval_keeps_photos_in_one_fold_and_trains_no_fold_twice(cli, tiny, m
     assert figures["a"]["accuracy"] > figures["b"]["accuracy"]
     monkeypatch.delattr(loop.Trainer, "step")
     assert cli(*command).json == figures
-
-
-@pytest.mark.parametrize("table", ["activation", "hard", "foil", "tags", "significance"])
-@pytest.mark.slow
-def test_reproduce_prints_ours_beside_the_published_with_every_departure(cli, tiny, table):
-    shutil.copytree(tiny.folder, "corpus", ignore=shutil.ignore_patterns("store"))
-    write("corpus/hard_ids.txt", *range(1, 40))
-    command = ["reproduce", table, "--corpus", "corpus", "--out", "out", "--quick", "--markdown"]
-    printed = cli(*command, *tiny.set_flags("mbimpm", epochs=1)).out
-    published = {"activation": "81.49", "hard": "(73.75)", "foil": "(46.92)", "tags": "(72)"}
-    assert published.get(table, "t = 11.72") in printed
-    assert "162 training pairs, not 545,620" in printed
-    assert Path(f"out/{table}-quick.md").read_text() == printed

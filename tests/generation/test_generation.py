@@ -2,7 +2,7 @@ import random
 from pathlib import Path
 
 import pytest
-from helpers import COLOURS, Listed, WordJudge, write
+from helpers import COLOURS, Listed, PartJudge, WordJudge, write
 
 import groundnli
 from groundnli import LABELS
@@ -117,6 +117,24 @@ def test_edits_shorten_generalise_and_swap():
     caption, draw = "A dog is running on a red carpet.", random.Random(0)
     assert "An animal is running." in edits(caption, "entailment", draw)
     assert all(not is_copy(text, caption) for text in edits(caption, "contradiction", draw))
+
+
+def test_edits_fit_their_subject_and_neutral_ones_vary():
+    def first_of(caption, label, seed):
+        return next(edits(caption, label, random.Random(seed)))
+
+    assert not list(edits("A hot dog lies on a plate.", "contradiction", random.Random(0)))
+    assert first_of("A man and a woman are outdoors.", "contradiction", 0).endswith("are indoors.")
+    neutrals = {first_of("Two men are fixing a roof.", "neutral", seed) for seed in range(40)}
+    assert {text.split()[1] for text in neutrals} >= {"men", "brothers"}
+    assert any(text.startswith("The men") for text in neutrals)
+    assert len(neutrals) >= 12
+
+
+def test_from_a_photo_an_entailment_has_no_doubtful_part(photos):
+    writer = Listed("It is red. It is red. It feels cosy.", "The wall is red.")
+    generator = VerifiedGenerator(writer, WordJudge(), photo_judge=PartJudge())
+    assert [s.text for s in generator.generate(photos / "red.png", n=2)] == ["The wall is red."]
 
 
 @pytest.mark.model

@@ -113,3 +113,31 @@ def test_the_published_formats_are_read_as_they_are_and_gzipped(shared, tmp_path
     assert read[0] == read[1]
     assert all(claim and image.endswith(".jpg") and not bad for claim, _, image, _, bad in read[0])
     assert "entailment" in {label for *_, label, _ in read[0]}
+
+
+@pytest.mark.parametrize("what", ["snli", "wordnet"])
+@pytest.mark.parametrize("announced", ["text/html", "application/octet-stream"])
+def test_a_login_page_is_not_kept_as_the_file(cli, what, announced):
+    class Login(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", announced)
+            self.end_headers()
+            self.wfile.write(b"<html>Sign in</html>")
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Login) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        outcome = cli("data", "fetch", what, "--mirror", address, "--out", "got")
+    assert (outcome.status, "login" in outcome.err, list(Path("got").iterdir())) == (1, True, [])
+
+
+def test_a_login_page_that_was_kept_earlier_is_fetched_again(cli, mirror):
+    Path("snli").mkdir()
+    for name in ("snli_1.0.zip", "snli_1.0_test_hard.jsonl"):
+        Path("snli", name).write_text("<html>Sign in</html>")
+    assert [cli("data", "fetch", "--mirror", mirror[0]).status for _ in range(2)] == [1, 0]
+    assert Path("snli/snli_1.0_test_hard.jsonl").read_text() == PAIRS

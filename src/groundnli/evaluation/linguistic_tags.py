@@ -5,11 +5,13 @@ import re
 import warnings
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import nltk
 from textblob.en.taggers import PatternTagger
 
+from groundnli.claims.tagging import AUXILIARIES, Token, noun_phrases, tagged
 from groundnli.runtime.files import cache_folder
 
 log = logging.getLogger(__name__)
@@ -23,6 +25,7 @@ _QUANTITY = re.compile(
     r"|almost|nearly)\b"
 )
 _NEGATION = re.compile(r"\b(no|not|never|none|nobody|nothing|nowhere|neither|nor|cannot)\b|n't\b")
+_OPENS_A_CLAUSE = ("that", "which", "who", "while", "as", "where", "when")
 _LONG_PREMISE, _LONG_CLAIM = 30, 16
 _WORDNET_PARTS = {"N": "n", "V": "v", "J": "a", "R": "r"}
 
@@ -44,7 +47,7 @@ class Tagger:
         applies = {name: bool(penn & tags) for name, tags in _PENN_TAGS.items()} | {
             "QUANTIFIER": "CD" in penn or bool(_QUANTITY.search(text)),
             "DIFF_TENSE": bool(p) and _verb_tags(p) != _verb_tags(h),
-            "BARE_NP": _is_noun_phrase(h),
+            "BARE_NP": all(map(_is_noun_phrase, [claim, premise or claim])),
             "NEGATION": bool(_NEGATION.search(text)),
             "LONG": len(p) > _LONG_PREMISE or len(h) > _LONG_CLAIM,
         }
@@ -77,25 +80,25 @@ def _verb_tags(words: list[_Word]) -> set[str]:
     return {word.tag for word in words if word.tag.startswith("VB")}
 
 
-def _is_noun_phrase(words: list[_Word]) -> bool:
-    """Our own rule, since the authors' is unknown: nouns, their modifiers, and no verb.
-
-    The tagger takes many a verb for a noun ("a dog runs", "dogs play"), so these count as verbs:
-    a noun in -s or -ing after another noun, and any noun after a plural.
-    """
-    pattern = "".join(
-        "v"
-        if word.tag.startswith(("VB", "MD"))
-        or (
-            before.tag.startswith("NN")
-            and word.tag.startswith("NN")
-            and word.text.endswith(("s", "ing"))
-        )
-        or (before.tag == "NNS" and word.tag.startswith("NN"))
-        else word.tag[0]
-        for before, word in zip([_Word("", ""), *words], words, strict=False)
+def _is_noun_phrase(sentence: str) -> bool:
+    """It has no verb of its own: "A man playing a guitar", "A dog that runs"."""
+    tokens = tagged(sentence)
+    main = list(takewhile(lambda token: token.word not in _OPENS_A_CLAUSE, tokens))
+    return bool(noun_phrases(main)) and not any(
+        map(_is_main_verb, [None, *main], main, [*main[1:], None])
     )
-    return "N" in pattern and "v" not in pattern
+
+
+def _is_main_verb(before: Token | None, token: Token, after: Token | None) -> bool:
+    if token.tag in ("VBZ", "VBP", "MD") or token.word in AUXILIARIES:
+        return True
+    if before is None or before.tag == "TO":
+        return token.tag == "PRP"
+    if token.tag in ("VBD", "VBN"):  # With no object, it is a participle: "A man dressed in red".
+        return before.is_noun and after is not None and after.tag in ("DT", "PRP$")
+    # The tagger takes many a verb for a noun: "A man repairs bicycles", "Dogs play ball".
+    is_verb_like = token.tag == "NNS" if before.tag == "NN" else before.is_plural and token.is_noun
+    return token.tag == "VB" or (is_verb_like and after is not None and after.is_word)
 
 
 def _find_wordnet() -> Any:

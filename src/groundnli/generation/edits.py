@@ -5,104 +5,113 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from groundnli.claims.wording import bare, is_content, words_of
-from groundnli.core.labels import Label
+from more_itertools import interleave_longest
 
-# Each word of a group rules out the others.
-_CONTRASTS = [
-    group.split()
-    for group in (
-        "man woman",
-        "men women",
-        "boy girl",
-        "boys girls",
-        "dog cat horse cow bear bird",
-        "dogs cats horses cows bears birds",
-        "red blue green yellow black white pink orange purple brown",
-        "two six nine",
-        "three seven ten",
-        "sitting standing running swimming sleeping",
-        "walking sleeping swimming",
-        "sits stands runs swims sleeps",
-        "smiling crying",
-        "outside inside",
-        "outdoors indoors",
-        "car bicycle boat train bus",
-        "street beach kitchen forest desert",
-        "grass snow sand water",
-        "young elderly",
-        "large tiny",
-    )
-]
-_KINDS = {
-    "person": "man woman lady guy",
-    "people": "men women ladies guys",
-    "child": "boy girl toddler",
-    "children": "boys girls",
-    "animal": "dog cat horse cow bird",
-    "animals": "dogs cats horses cows birds",
-    "vehicle": "car truck bus van",
-}
-_KIND_OF = {word: kind for kind, words in _KINDS.items() for word in words.split()}
-_SINGULAR = frozenset({"a", "an", "one"})
-_PLURAL = frozenset("two three four five six several some many".split())
+from groundnli.claims.tagging import Tokens, noun_phrases, tagged, text_of
+from groundnli.core.labels import Label
+from groundnli.generation import lexicon
+
 _CUTS = frozenset("and as at behind beside by during in near next on outside while with".split())
-_ADDITIONS = ("for the first time", "on a Sunday", "before lunch", "far from home", "after work")
-_ELSEWHERE = ("asleep in bed", "swimming in a pool", "eating in a kitchen", "flying a plane")
 
 
 def edits(caption: str, label: Label, draw: random.Random) -> Iterator[str]:
     """Candidates only, the most telling first. A judge must verify each."""
-    words = words_of(caption)
-    subject = _subject(words)
-    cuts = [
-        words[:n]
-        for n in range(len(subject) + 1, len(words))
-        if subject and words[n].lower() in _CUTS and is_content(words[n - 1])
+    tokens = tagged(caption.rstrip(". "))
+    subject = _subject(tokens)
+    clauses = [
+        tokens[:place]
+        for place in range(len(subject) + 1, len(tokens))
+        if subject
+        and tokens[place].word in _CUTS
+        and tokens[place - 1].is_noun | (tokens[place - 1].word in lexicon.NEEDS_NO_OBJECT)
+        and any(token.tag.startswith("VB") for token in tokens[len(subject) : place])
     ]
-    clauses = [cut for cut in cuts if any(map(_looks_like_a_verb, cut[len(subject) :]))]
-    short = clauses[0] if clauses else words
-    be = "is" if subject and subject[0].lower() in _SINGULAR else "are"
-    candidates: Iterable[list[str]]
+    short = clauses[0] if clauses else tokens
+    candidates: Iterable[str]
     if label == "entailment":
-        general = [_KIND_OF.get(word.lower(), word) for word in short]
-        exists = [["there", be, subject[0].lower(), *subject[1:]]] if subject else []
-        candidates = [general, *clauses, *exists]
+        candidates = [_general(short), *map(text_of, clauses), *_exists(subject)]
     elif label == "contradiction":
-        elsewhere = [[*subject, be, doing] for doing in draw.sample(_ELSEWHERE, 2) if subject]
-        candidates = chain(_swaps(short, draw), _swaps(words, draw), elsewhere)
+        candidates = chain(_swaps(short, draw), _swaps(tokens, draw), _elsewhere(subject, draw))
     else:
-        candidates = ([*short, addition] for addition in draw.sample(_ADDITIONS, len(_ADDITIONS)))
+        candidates = _additions(short, subject, draw)
     return map(_sentence, candidates)
 
 
-def _swaps(words: list[str], draw: random.Random) -> Iterator[list[str]]:
-    for place in draw.sample(range(len(words)), len(words)):
-        word = bare(words[place]).lower()
-        for group in (group for group in _CONTRASTS if word in group):
-            rival = draw.choice([other for other in group if other != word])
-            yield [*words[:place], rival, *words[place + 1 :]]
-
-
-def _subject(words: list[str]) -> list[str]:
-    """The counted noun phrase that opens the caption, such as "two young boys", if one does."""
-    if not words or words[0].lower() not in _SINGULAR | _PLURAL:
+def _subject(tokens: Tokens) -> Tokens:
+    """The noun phrase that opens the caption, such as "two young boys", if one does."""
+    phrases = noun_phrases(tokens)
+    if not phrases or phrases[0][0] != tokens[0]:
         return []
-    is_singular = words[0].lower() in _SINGULAR
-    for place, word in enumerate(words[2:], 2):
-        after_plural = not is_singular and re.search(r"(s|men|people|children)$", words[place - 1])
-        is_verb = _looks_like_a_verb(word) and (is_singular or word.endswith("ing"))
-        if after_plural or is_verb or not is_content(word) or words[place - 1].endswith(","):
-            return [] if word == "of" and is_singular else [bare(own) for own in words[:place]]
-    return []
+    is_a_share = [token.word for token in tokens[len(phrases[0]) :][:1]] == ["of"]
+    return tokens[: tokens.index(phrases[1][-1]) + 1] if is_a_share and phrases[1:] else phrases[0]
 
 
-def _looks_like_a_verb(word: str) -> bool:
-    return bool(re.fullmatch(r"is|are|has|have|\w{3,}ing|\w{2,}[^su]s", word))
+def _replaced(tokens: Tokens, place: int, words: str) -> str:
+    return f"{text_of(tokens[:place])} {words} {text_of(tokens[place + 1 :])}"
 
 
-def _sentence(words: list[str]) -> str:
+def _is_head(tokens: Tokens, place: int) -> bool:
+    """Not so "dog" in "a dog park" or in "a hot dog"."""
+    is_compound = [token.word for token in tokens[place - 1 : place]] == ["hot"]
+    return not is_compound and not any(token.is_noun for token in tokens[place + 1 : place + 2])
+
+
+def _general(tokens: Tokens) -> str:
+    for place, token in enumerate(tokens):
+        if token.word in lexicon.KIND_OF and _is_head(tokens, place):
+            return _replaced(tokens, place, lexicon.KIND_OF[token.word])
+    return text_of(tokens)
+
+
+def _sort_of(subject: Tokens) -> lexicon.Sort:
+    is_named = subject and _is_head(subject, len(subject) - 1)
+    return lexicon.sort_of(subject[-1].word) if is_named else "thing"
+
+
+def _be(subject: Tokens) -> str:
+    is_plural = subject[-1].is_plural or subject[-1].word == "people"
+    return "are" if is_plural and subject[0].word not in ("a", "an") else "is"
+
+
+def _exists(subject: Tokens) -> Iterator[str]:
+    if subject and subject[0].word not in ("the", "this"):
+        yield f"there {_be(subject)} {_replaced(subject, 0, subject[0].word)}"
+
+
+def _swaps(tokens: Tokens, draw: random.Random) -> Iterator[str]:
+    present = {token.word for token in tokens}
+    for place in draw.sample(range(len(tokens)), len(tokens)):
+        token = tokens[place]
+        for group in lexicon.CONTRASTS:
+            rivals = [word for word in group if word not in present]
+            if token.word in group and rivals and (not token.is_noun or _is_head(tokens, place)):
+                yield _replaced(tokens, place, draw.choice(rivals))
+
+
+def _elsewhere(subject: Tokens, draw: random.Random) -> Iterator[str]:
+    doings = lexicon.ELSEWHERE[_sort_of(subject)]
+    for doing in draw.sample(doings, len(doings)):
+        yield f"{text_of(subject)} {_be(subject)} {doing}"
+
+
+def _additions(tokens: Tokens, subject: Tokens, draw: random.Random) -> Iterator[str]:
+    """Who they are, why, when or where: each kind in turn, in an order that differs by caption."""
+    sort = _sort_of(subject)
+    kinds = [[f"{text_of(tokens)} {end}" for end in ends] for ends in lexicon.ENDINGS[sort]]
+    if subject:
+        named = f"the {subject[-1].word}"
+        number = subject[-1].is_plural or subject[-1].word == "people"
+        kinds.append([f"{named} {forms[number]}" for forms in lexicon.HISTORIES[sort]])
+        roles = lexicon.ROLES.get(subject[-1].word, [])
+        kinds.append([_replaced(tokens, len(subject) - 1, role) for role in roles])
+    return interleave_longest(
+        *(draw.sample(own, len(own)) for own in draw.sample(kinds, len(kinds)))
+    )
+
+
+def _sentence(text: str) -> str:
+    text = re.sub(r" (?=[,;:]|'s\b)", "", " ".join(text.split()))
     text = re.sub(
-        r"\b([Aa])n? (?=([aeiouAEIOU])?)", lambda m: m[1] + ("n " if m[2] else " "), " ".join(words)
+        r"\b([Aa])n? (?=([aeioAEIO]|u(?!ni|s))?)", lambda m: m[1] + ("n " if m[2] else " "), text
     )
     return text[:1].upper() + text[1:].rstrip(",;:") + "."

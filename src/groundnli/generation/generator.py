@@ -4,20 +4,20 @@ import random
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from typing import TYPE_CHECKING
 
 from more_itertools import interleave_longest, unique_everseen
 
-from groundnli.backends.protocols import Descriptions
+from groundnli.backends.protocols import Descriptions, Query
 from groundnli.core.errors import EndpointError, GroundnliError
-from groundnli.core.examples import Example
+from groundnli.core.examples import Example, Photo
 from groundnli.core.generators import Generator, Sentence
 from groundnli.core.labels import Label
 from groundnli.formats.photos import open_photo
 from groundnli.generation.edits import edits
 from groundnli.judging.models import Models
-from groundnli.judging.readers.prompts import CAPTION_REQUEST
+from groundnli.judging.readers.prompts import CAPTION_REQUEST, question_about
 
 if TYPE_CHECKING:
     from groundnli.generation.rewriter import Rewriter
@@ -40,7 +40,7 @@ class PretrainedGenerator(Generator):
     @property
     def signature(self) -> str:
         return (
-            f"generator:default#1|{WRITING_MODEL}|{self._models.names['image']}|seed:{self._seed}"
+            f"generator:default#2|{WRITING_MODEL}|{self._models.names['image']}|seed:{self._seed}"
         )
 
     def generate_many(
@@ -58,19 +58,37 @@ class PretrainedGenerator(Generator):
                 yield error
 
     def _candidates(self, request: Example, label: Label, n: int) -> Iterator[str]:
-        captions: Sequence[str] = []
-        if request.image is not None:
-            open_photo(request.image)  # A mistyped path should not wait for the model to load.
-            model: Descriptions = self._models.vision_with(Descriptions)
-            captions = model.describe(request.image, CAPTION_REQUEST, _CAPTIONS, self._seed)
-            captions = [_PREAMBLE.sub("", caption).capitalize() for caption in captions]
-        starts = [*filter(None, [request.premise]), *captions]
+        captions = self._captions(request.image) if request.image is not None else []
+        # What is false or open must be so by its edit, so only the soundest caption is edited.
+        starts = [
+            *filter(None, [request.premise]),
+            *captions[: None if label == "entailment" else 1],
+        ]
         draw = random.Random(ascii((self._seed, starts, label, n)))
         edited = interleave_longest(*(edits(start, label, draw) for start in starts))
-        rewritten = self._rewriter.rewrite(
-            list(islice(cycle(starts), n)), label, draw.getrandbits(32)
+        rewritten = self._rewritten(list(islice(cycle(starts), n)), label, draw.getrandbits(32))
+        if label == "entailment" and request.premise:
+            return interleave_longest(captions, rewritten, edited)
+        # The writing model is the slowest, and the likeliest to write nonsense.
+        return chain(
+            interleave_longest(captions if label == "entailment" else [], edited), rewritten
         )
-        return interleave_longest(captions if label == "entailment" else [], rewritten, edited)
+
+    def _captions(self, photo: Photo) -> list[str]:
+        """The one that the vision model agrees with most comes first."""
+        open_photo(photo)  # A mistyped path should not wait for the model to load.
+        model: Descriptions = self._models.vision_with(Descriptions)
+        written = model.describe(photo, CAPTION_REQUEST, _CAPTIONS, self._seed)
+        captions = [_PREAMBLE.sub("", caption).capitalize() for caption in written]
+        (margins,) = self._models.vision.margins(
+            [Query(photo, list(map(question_about, captions)))]
+        )
+        if isinstance(margins, GroundnliError):
+            raise margins
+        return [own for _, own in sorted(zip(margins, captions, strict=True), reverse=True)]
+
+    def _rewritten(self, starts: Sequence[str], label: Label, seed: int) -> Iterator[str]:
+        yield from self._rewriter.rewrite(starts, label, seed)
 
     @cached_property
     def _rewriter(self) -> "Rewriter":

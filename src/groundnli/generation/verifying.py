@@ -10,7 +10,7 @@ from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example, Photo, Use
 from groundnli.core.generators import Generator, Sentence
 from groundnli.core.judges import WINDOW, Judge
-from groundnli.core.labels import LABELS
+from groundnli.core.labels import LABELS, Label
 from groundnli.core.limits import MAX_SENTENCES
 from groundnli.core.screening import Demands
 from groundnli.core.verdicts import Verdict
@@ -20,8 +20,8 @@ Outcome = list[Sentence] | GroundnliError
 _REQUESTS_AT_ONCE = 8
 """Few enough that a photo is still encoded when its candidates are judged."""
 _CHAIN_CANDIDATES = 5
-_SURE_ENOUGH = 0.9
-"""Above this, the generator's own order stands: the very surest sentences are the dullest."""
+_SURE_ENOUGH: dict[Label, float] = {"entailment": 0.9, "neutral": 0.6, "contradiction": 0.75}
+"""Above this, the generator's own order stands: the very surest sentences are dull or absurd."""
 
 
 class VerifiedGenerator(Generator):
@@ -34,7 +34,10 @@ class VerifiedGenerator(Generator):
         *,
         verify: bool = True,
         use: Use | None = None,
+        photo_judge: Judge | None = None,
     ) -> None:
+        """`photo_judge` takes the place of `judge` where there is no premise."""
+        self._photo_judge = photo_judge
         self.generator, self._judge, self._verify = generator, judge, verify and judge is not None
         self.labels = generator.labels
         self._demands = Demands(generator.sources, generator.needs).using(use, "The generator")
@@ -115,18 +118,26 @@ class VerifiedGenerator(Generator):
         ]
         if not self._verify:
             return rated
-        passed = [s for s, v in zip(rated, verdicts, strict=True) if v.label == s.label]
+        passed = [s for s, v in zip(rated, verdicts, strict=True) if _agrees(v, s.label)]
         return take(n, _distinct(sorted([*kept, *passed], key=_doubt)))
 
     def _verdicts(self, source: Example, sentences: Sequence[Sentence]) -> list[Verdict]:
-        assert self._judge is not None
-        return list(self._judge.check_many(replace(source, claim=s.text) for s in sentences))
+        judge = self._photo_judge if self._photo_judge and not source.premise else self._judge
+        assert judge is not None
+        return list(judge.check_many(replace(source, claim=s.text) for s in sentences))
+
+
+def _agrees(verdict: Verdict, label: Label) -> bool:
+    """An entailment has no doubtful part, and a neutral sentence no false one."""
+    parts = {part.label for part in verdict.parts}
+    if label == "entailment":
+        return verdict.label == label and parts <= {label}
+    return verdict.label == label and (label != "neutral" or "contradiction" not in parts)
 
 
 def _doubt(sentence: Sentence) -> float:
-    return (
-        -min(_SURE_ENOUGH, sentence.probabilities[sentence.label]) if sentence.probabilities else 0
-    )
+    sure = sentence.probabilities[sentence.label] if sentence.probabilities else 0
+    return -min(_SURE_ENOUGH[sentence.label], sure)
 
 
 def _distinct(sentences: Iterable[Sentence]) -> Iterator[Sentence]:

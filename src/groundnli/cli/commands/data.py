@@ -47,7 +47,11 @@ def fetch(
     for download in fetching.SNLI if what == "snli" else fetching.WORDNET:
         for path in fetching.fetch(download, folder, mirror):
             print_line(str(path))
-    if what == "snli":
+    if what == "wordnet":
+        # NLTK refuses data that others could write to, as they can under many a umask.
+        for own in (path, *([] if out else [folder, cache_folder()])):
+            own.chmod(own.stat().st_mode & ~0o022)
+    else:
         say(
             f"The Flickr30k photos need a signed form: ask at {fetching.FLICKR30K_FORM} and unpack "
             f"the archive. Then run `groundnli data build --snli {folder} --images "

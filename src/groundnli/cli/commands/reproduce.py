@@ -36,6 +36,9 @@ def reproduce(
         bool, Option("--published", help="The papers' set-up: GloVe, VGG and three seeds.")
     ] = False,
     glove: Annotated[Path | None, Option(metavar="FILE", help="GloVe, for --published.")] = None,
+    seeds: Annotated[
+        int | None, Option(min=1, metavar="N", help="Train each recipe N times, from --seed up.")
+    ] = None,
     tags: options.Tags = None,
     settings: options.Settings = None,
     _resume: options.AlwaysResumes = False,
@@ -60,7 +63,8 @@ def reproduce(
     from groundnli.research.training.trainings import Training
 
     training = Training(seed, device, store, resume=not force, force=force)
-    lab = Lab(corpus, images, out, training, quick, glove, options.assignments("--set", settings))
+    overrides = options.assignments("--set", settings)
+    lab = Lab(corpus, images, out, training, quick, glove, overrides, seeds)
     table = reproducing.reproduce(name, lab, tags or ())
     figures = {"table": name, **asdict(table)}
     stem = name + lab.folder.name.removeprefix("runs")

@@ -1,7 +1,9 @@
 """What the review page shows: a page of rows, the progress, and what a cut-off would keep."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import lru_cache
 from sqlite3 import Connection
 from typing import Annotated, Any, Literal
 
@@ -74,6 +76,7 @@ class Browser:
                 name: [value for (value,) in database.execute(query, [name])] for (name,) in names
             }
         self._judged = self._supports[self._supports < NO_SUPPORT]
+        self._ahead = ThreadPoolExecutor(1)
 
     def page(self, view: View) -> dict[str, Any]:
         values = view.model_dump() | {"search": folded(view.search.strip())}
@@ -92,15 +95,18 @@ class Browser:
                 with closing(database.execute(f"SELECT {wanted} {ordered}", values)) as found:
                     start = next((n - n % PAGE for n, (is_it,) in enumerate(found) if is_it), 0)
             numbers = database.execute(
-                f"SELECT number {ordered} LIMIT {PAGE} OFFSET {start}", values
+                f"SELECT number {ordered} LIMIT {2 * PAGE} OFFSET {start}", values
             )
             rows = [row_at(database, number) for (number,) in numbers.fetchall()]
+        rows, coming = rows[:PAGE], rows[PAGE:]
         self._review.photos.expect(rows)
+        shown = list(map(self._as_shown, rows))
+        self._ahead.map(self._as_shown, coming)  # Repairs take most of a page's time.
         return {
             "start": start,
             "size": PAGE,
             "total": total,
-            "rows": list(map(_as_shown, rows)),
+            "rows": shown,
             "sample": view.sample or 0,
             "progress": self.progress(view.tab, view.sample),
         }
@@ -137,6 +143,14 @@ class Browser:
             "total": len(self._supports),
         }
 
+    def _as_shown(self, row: Record) -> Record:
+        is_sound = row["label"] == "entailment"
+        repair = None if is_sound else _repair(row["claim"], json.dumps(row["parts"]))
+        shown = json.dumps(
+            row | {"extra": None, "source": None, "repair": repair}, ensure_ascii=False
+        )
+        return dict(json.loads(well_formed(shown)))
+
     def _estimate(self, size: int) -> dict[str, Any]:
         labels, drawn = self._review.sample_labels(), len(self._review.sample(size))
         estimate: dict[str, Any] = {"size": drawn, "labelled": len(labels), "fewest": FEWEST_LABELS}
@@ -147,18 +161,12 @@ class Browser:
         return estimate
 
 
-def repair_of(row: Record) -> str | None:
-    if row["label"] == "entailment":
-        return None
-    return proposed_repair(row["claim"], list(map(Part.from_dict, row["parts"])))
+@lru_cache(10 * PAGE)
+def _repair(claim: str, parts: str) -> str | None:
+    return proposed_repair(claim, list(map(Part.from_dict, json.loads(parts))))
 
 
 def _last_step(database: Connection, tab: str) -> dict[str, int] | None:
     query = "SELECT step, number FROM history JOIN rows USING (key) WHERE tab = ?"
     found = database.execute(f"{query} ORDER BY step DESC LIMIT 1", [tab]).fetchone()
     return dict(found) if found else None
-
-
-def _as_shown(row: Record) -> Record:
-    shown = row | {"extra": None, "source": None, "repair": repair_of(row)}
-    return dict(json.loads(well_formed(json.dumps(shown, ensure_ascii=False))))

@@ -46,3 +46,15 @@ def mean_interval(values: ArrayLike, clusters: Ints, seed: int) -> Interval | No
     if len(np.unique(clusters)) < 2:
         return None
     return interval_of(resampled_means(values, clusters, seed))
+
+
+def interval_over_seeds(values: Floats, clusters: Ints, seed: int) -> Interval | None:
+    """values: (runs, examples). It allows for both the choice of photos and the luck of a run."""
+    from scipy.stats import sem, t
+
+    if not (by_photos := mean_interval(values.mean(0), clusters, seed)):
+        return None
+    by_runs = t.ppf(0.975, len(values) - 1) * sem(values.mean(1)) if len(values) > 1 else 0
+    mean = float(values.mean())
+    below, above = (float(np.hypot(end - mean, by_runs)) for end in by_photos)
+    return mean - below, mean + above

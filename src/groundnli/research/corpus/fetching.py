@@ -1,8 +1,10 @@
 """Downloading the public files that the corpus is built from."""
 
+import json
 import logging
 import shutil
 import zipfile
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -52,17 +54,30 @@ FLICKR30K_FORM = "https://shannon.cs.illinois.edu/DenotationGraph/"
 def fetch(download: Download, out: Path, mirror: str | None = None) -> list[Path]:
     """Download and unpack whatever `out` still lacks. An interrupted download goes on."""
     wanted = [out / name for name in download.members or [download.name]]
-    if all(path.exists() for path in wanted):
+    if all(map(_is_sound, wanted)):
         return wanted
     target = out / download.name
     prepare_output(target, overwrite=True)
-    if not target.exists():
+    if not _is_sound(target):
         address = f"{mirror.rstrip('/')}/{download.name}" if mirror else download.address
         _download(address, target)
     if download.members:
         _unpack(target, wanted)
         target.unlink()
     return wanted
+
+
+def _is_sound(path: Path, name: str | None = None) -> bool:
+    """Whether a file is what its name says: a whole zip, or JSON Lines."""
+    try:
+        if (name or path.name).endswith(".zip"):
+            with zipfile.ZipFile(path) as zipped:
+                return zipped.testzip() is None
+        lines = path.read_bytes().strip()
+        ends = lines[: lines.find(b"\n") + 1 or None], lines[lines.rfind(b"\n") + 1 :]
+        return all(isinstance(json.loads(line), dict) for line in ends)
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+        return False
 
 
 def _download(address: str, target: Path) -> None:
@@ -72,6 +87,8 @@ def _download(address: str, target: Path) -> None:
     try:
         request = Request(address, headers={"Range": f"bytes={have}-"} if have else {})
         with urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
+            if response.headers.get_content_type() == "text/html":
+                raise ConnectionError("a web page came in its place, perhaps a login")
             resumed = response.status == HTTPStatus.PARTIAL_CONTENT
             size = int(response.headers.get("Content-Length", 0))
             blocks: Iterator[bytes] = iter(lambda: response.read(_MEGABYTE), b"")
@@ -91,6 +108,12 @@ def _download(address: str, target: Path) -> None:
             f"{address} could not be downloaded ({getattr(error, 'reason', first_line(error))}). "
             f"Run the command again to go on, or name another address with {option('mirror')}."
         ) from None
+    if not _is_sound(part, target.name):
+        part.unlink()
+        raise GroundnliError(
+            f"What came from {address} is not {target.name}. It may be a login page of your "
+            f"network. Try again, or name another address with {option('mirror')}."
+        )
     part.replace(target)
 
 
@@ -108,6 +131,5 @@ def _unpack(archive: Path, wanted: list[Path]) -> None:
                     shutil.copyfileobj(member, file)
     except (zipfile.BadZipFile, KeyError) as error:
         reason = f"it has no {error}" if isinstance(error, KeyError) else first_line(error)
-        raise GroundnliError(
-            f"{archive} is damaged ({reason}). Delete it, and fetch again."
-        ) from None
+        archive.unlink()
+        raise GroundnliError(f"{archive.name} is damaged ({reason}). Fetch it again.") from None

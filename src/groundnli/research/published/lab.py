@@ -5,9 +5,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from more_itertools import chunked
+
 from groundnli.core.examples import BOTH, Example
 from groundnli.core.judges import Judge
 from groundnli.core.screening import Demands
+from groundnli.core.spelling import counted
 from groundnli.core.verdicts import Verdict
 from groundnli.formats.examples import ExampleFile
 from groundnli.jobs.datasets import Dataset
@@ -34,14 +37,14 @@ class Lab:
     glove: Path | None = None
     """With it, the set-up is the papers' own."""
     overrides: Mapping[str, str] = field(default_factory=dict)
+    seed_count: int | None = None
     _used: list[Recipe] = field(default_factory=list)
     _examples: dict[str, list[Example]] = field(default_factory=dict)
 
     @property
     def seeds(self) -> range:
-        return range(
-            self.training.seed, self.training.seed + (_PUBLISHED_SEEDS if self.glove else 1)
-        )
+        count = self.seed_count or (_PUBLISHED_SEEDS if self.glove else 1)
+        return range(self.training.seed, self.training.seed + count)
 
     @property
     def folder(self) -> Path:
@@ -99,11 +102,15 @@ class Lab:
         return [JudgeSpec(str(run.path), device=self.training.device).load() for run in runs]
 
     def test_verdicts(self, name: str) -> list[list[Verdict]]:
-        failed = Skipped()
-        runs = [judge_all(judge, self.examples("test")) for judge in self.judges(name)]
+        return self.test_verdicts_of([name])[0]
+
+    def test_verdicts_of(self, names: Sequence[str]) -> list[list[list[Verdict]]]:
+        """For each recipe and seed, on the pairs that all of them could judge."""
+        failed, test = Skipped(), self.examples("test")
+        runs = [judge_all(judge, test) for name in names for judge in self.judges(name)]
         runs = without_failures(runs, failed)
         failed.report()
-        return runs
+        return list(chunked(runs, len(self.seeds)))
 
     def departures(self, train_pairs: int, published_pairs: int) -> list[str]:
         """How the runs so far differ from the papers' set-up."""
@@ -116,7 +123,7 @@ class Lab:
             f"word vectors from {vectors}, not GloVe": not (self.glove or writes),
             "learning rate 0.001, not 0.0001": writes and not self.glove,
             f"{backbone}, not VGG": not backbone.startswith("vgg"),
-            "one seed, not three": len(self.seeds) == 1 and not writes,
+            f"{counted(len(self.seeds), 'seed')}, not 3": len(self.seeds) != 3 and not writes,
             "BiMPM aggregates by max, as the authors' code does, not by a BiLSTM": (
                 settings.get("aggregation") == "max"
             ),

@@ -3,22 +3,27 @@
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
+
+import numpy as np
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import BOTH, Example
 from groundnli.core.labels import LABELS
 from groundnli.core.screening import Demands
+from groundnli.core.spelling import counted
 from groundnli.evaluation.auditing import Audit
 from groundnli.evaluation.reports.comparison import t_test_sentence
+from groundnli.evaluation.statistics.bootstrap import clusters_of, interval_over_seeds
 from groundnli.evaluation.statistics.comparison import Runs, compare_runs
 from groundnli.evaluation.statistics.metrics import correctness
 from groundnli.evaluation.statistics.significance import cross_validated_t
 from groundnli.evaluation.tags import AUTOMATIC, tagged_places
 from groundnli.jobs.judging import judge_all
-from groundnli.reports.tables import Table, p_value, percent
+from groundnli.reports.tables import Table, p_value, percent, points, points_interval
 from groundnli.research.published.crossval import cross_validate
 from groundnli.research.published.lab import Lab
 from groundnli.research.published.reproducing_generation import generation_table
@@ -52,18 +57,47 @@ def reproduce(name: str, lab: Lab, tags: Sequence[str] = ()) -> Table:
 
 def _accuracies(lab: Lab, name: str) -> Table:
     seen = {example.photo_key for example in lab.examples("train")}
-    test, pairs = lab.examples("test"), f"{len(lab.examples('train')):,}"
-    rows = []
-    for recipe, published in PUBLISHED[name].items():
-        runs = lab.test_verdicts(recipe)
-        unseen = _accuracy(runs, lambda example: example.photo_key not in seen)
-        rows.append([recipe, pairs, _accuracy(runs, lambda _: True), unseen, published])
+    controls = {recipe: _control_of(recipe, name) for recipe in PUBLISHED[name]}
+    controls |= {"init-product": "bilstm"} if name == "injection" else {}
+    recipes = list(dict.fromkeys([*controls, *filter(None, controls.values())]))
+    runs = dict(zip(recipes, lab.test_verdicts_of(recipes), strict=True))
+    right = {recipe: np.stack(list(map(correctness, runs[recipe]))) for recipe in recipes}
+    test = [verdict.example for verdict in runs[recipes[0]][0]]
+    interval = partial(interval_over_seeds, clusters=clusters_of(test), seed=lab.training.seed)
+
+    def row(recipe: str) -> list[str]:
+        bounds, control = interval(right[recipe]), controls.get(recipe)
+        gains = right[recipe] - right[control or recipe]
+        return [
+            *(recipe, f"{len(lab.examples('train')):,}", percent(right[recipe].mean(), 2)),
+            _accuracy(runs[recipe], lambda example: example.photo_key not in seen),
+            PUBLISHED[name].get(recipe, ""),
+            " to ".join(map(percent, bounds or ())),
+            *(
+                [control, points(gains.mean()), points_interval(interval(gains))]
+                if control
+                else [""] * 3
+            ),
+        ]
+
     note = (
         f"Tested on {len(test):,} pairs. Of those, {sum(e.photo_key not in seen for e in test):,} "
-        "have a photo that training did not see."
+        f"have a photo that training did not see. Means of {counted(len(lab.seeds), 'seed')}."
     )
     header = ["recipe", "training pairs", "ours", "ours, unseen photos", "published"]
-    return Table(f"{_TITLES[name]}: test accuracy, %", header, rows, [note])
+    header += ["95% interval", "control", "gain", "its interval"]
+    return Table(f"{_TITLES[name]}: test accuracy, %", header, list(map(row, recipes)), [note])
+
+
+def _control_of(recipe: str, table: str) -> str | None:
+    """The recipe that differs from it only in the photo, or in the activation."""
+    if table == "activation":
+        return recipe.partition(".")[0] if "." in recipe else None
+    if recipe in ("mbimpm", "mbimpm-all"):
+        return "bimpm"
+    if recipe.startswith("merge"):
+        return "control-max"
+    return "control-last" if recipe.startswith(("init", "par", "attend")) else None
 
 
 def _hard(lab: Lab) -> Table:
