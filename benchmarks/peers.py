@@ -27,10 +27,14 @@ def plain_loop(dtype):
             [{"role": "user", "content": [{"type": "image"}, question]}], add_generation_prompt=True
         )
         inputs = processor(text=prompt, images=[Image.open(example.image)], return_tensors="pt")
-        if example.image in kept:
-            inputs = {"input_ids": inputs["input_ids"], "image_hidden_states": kept[example.image]}
-        output = model(**inputs, logits_to_keep=1)
-        kept[example.image] = output.image_hidden_states
+        if example.image not in kept:
+            kept[example.image] = model.get_image_features(
+                inputs["pixel_values"], inputs["pixel_attention_mask"]
+            ).pooler_output
+        tokens = inputs["input_ids"]
+        words = model.get_input_embeddings()(tokens)
+        words[tokens == model.config.image_token_id] = kept[example.image][0]
+        output = model(inputs_embeds=words, logits_to_keep=1)
         return float(output.logits[0, -1, yes] - output.logits[0, -1, no])
 
     def score_all(examples, keep_photo=False):

@@ -59,8 +59,11 @@ def test_commands_parse_and_links_lead_somewhere(page):
     text = page.read_text()
     for arguments in commands_in("\n".join(re.findall(r"```\w.*?```", text, re.DOTALL))):
         parse(arguments)
-    links = re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", text)
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
+        target = page.parent / name if name else page
+        assert target.exists()
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in headings]
 
 
 @pytest.mark.parametrize("path", COMMANDS, ids=" ".join)

@@ -1,6 +1,7 @@
 """The default judge, with fake back ends."""
 
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -29,14 +30,19 @@ def rows(cli, photos):
 
 @pytest.mark.parametrize("whole", [False, True])
 @pytest.mark.parametrize("preset", signals.PRESETS)
-def test_a_preset_reads_its_signals_and_asks_about_each_photo_once(backends, photos, preset, whole):
+def test_a_preset_reads_its_signals_and_finishes_one_photo_before_the_next(
+    backends, photos, preset, whole
+):
     red, blue = photos / "red.png", photos / "blue.png"
     examples = [Example(c, image=p) for c in ("A red wall.", "A blue wall.") for p in (red, blue)]
     labels = [
         v.label for v in groundnli.load_judge(preset=preset, whole=whole).check_many(examples)
     ]
     assert labels == ["entailment", "contradiction", "contradiction", "entailment"]
-    assert [query.photo for query in backends.vision.asked] == [red, blue]
+    assert [photo for photo, _ in groupby(query.photo for query in backends.vision.asked)] == [
+        red,
+        blue,
+    ]
     (reading,) = JudgeSpec(preset=preset, whole=whole).scoring.from_photos(examples[:1])
     listed = signals.WHOLE_PRESETS if whole else signals.PRESETS
     assert reading.scores.keys() >= listed[preset].keys()
@@ -93,7 +99,7 @@ def test_other_weights_or_arithmetic_are_told_and_stop_nothing(cli, backends, ro
 )
 @pytest.mark.slow
 def test_an_interrupted_pass_goes_on_to_the_same_figures(cli, backends, rows, tiny, command):
-    command = [*command, "--data", rows, "--images", "photos", "--json"]
+    command = [*command, "--data", rows, "--images", "photos", "--preset", "fast", "--json"]
     command += ["--backbone", tiny.backbone] if "audit" in command else []
     whole, vision = cli(*command).json, backends.vision
     questions, margins = len(vision.asked), vision.margins

@@ -243,3 +243,12 @@ def test_the_report_has_a_chart_the_failed_rows_and_embedded_photos(cli, word_ju
         True,
         False,
     )
+
+
+def test_typing_a_new_search_decides_nothing(page, checked, review):
+    review(checked())
+    press(page, "/", *"blue", "Enter", "/", "Control+a", "Delete")
+    expect(page.locator("#place")).to_have_text("1 to 4 of 4")
+    press(page, *"door", "Enter")
+    expect(page.locator(".claim")).to_have_text([MIXED])
+    assert decisions() == {}

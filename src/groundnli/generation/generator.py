@@ -39,9 +39,8 @@ class PretrainedGenerator(Generator):
 
     @property
     def signature(self) -> str:
-        return (
-            f"generator:default#2|{WRITING_MODEL}|{self._models.names['image']}|seed:{self._seed}"
-        )
+        models = f"{WRITING_MODEL}|{self._models.names['image']}"
+        return f"generator:default#1|{models}|seed:{self._seed}|edits:2"
 
     def generate_many(
         self, requests: Iterable[Example], n: int = 1

@@ -1,7 +1,8 @@
 """Comparing the signature that a job began under with today's."""
 
-_DRIFTING = ("weights:", "arithmetic:")
-"""Parts that can change without the user's doing, as on another machine. They only warn."""
+_DRIFTING = ("weights:", "arithmetic:", "edits:")
+"""Parts that can change without the user's doing, as on another machine or after an upgrade.
+ They only warn."""
 
 
 def firm(signature: str) -> str:

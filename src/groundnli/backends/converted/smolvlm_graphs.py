@@ -9,8 +9,7 @@ from torch import nn
 from groundnli.backends.converted.graph import Graph, Value, stacked
 from groundnli.backends.converted.linear import float_linear, linear
 
-_SENSITIVE_LAYERS = 4
-"""In these the last linear layer writes the few huge channels, and would add most of the error."""
+_FIRST_LAYERS = 4
 
 
 def write_tower(graph: Graph, model: Any) -> None:
@@ -62,6 +61,7 @@ def write_language(graph: Graph, model: Any) -> None:
     for_each_text = to_grid.then("Shape", end=1).then("Concat", [1, 1], axis=0)
 
     x = graph.embedded(model.embed_tokens, tokens).then("ScatterND", photo_places, photo)
+    sensitive = _sensitive_layers(model)
     states, memory = list[Value](), list[Value]()
     for place, layer in enumerate(model.layers):
         states.append(x)
@@ -81,7 +81,7 @@ def write_language(graph: Graph, model: Any) -> None:
         x += linear(attended.reshape(-1, queries).then("Gather", from_grid), own.o_proj)
         wide = linear(_rms_norm(x, layer.post_attention_layernorm), mlp.gate_proj, mlp.up_proj)
         gate, up = wide.split(config.intermediate_size, config.intermediate_size)
-        down = float_linear if place < _SENSITIVE_LAYERS else linear
+        down = float_linear if place in sensitive else linear
         x += down(gate.then("com.microsoft.QuickGelu", alpha=1.0) * up, mlp.down_proj)
     graph.output("states", stacked([*states, _rms_norm(x, model.norm)]))
     graph.output("memory", stacked(memory))
@@ -93,6 +93,15 @@ def write_words(graph: Graph, output: nn.Linear, yes_less_no: torch.Tensor) -> N
     graph.output("logits", logits)
     graph.output("log_probabilities", logits.then("LogSoftmax"))
     graph.output("yes_less_no", graph.constant(yes_less_no))
+
+
+def _sensitive_layers(model: Any) -> set[int]:
+    """The first ones, and the one that writes a few huge channels into the first token. In eight
+    bits, their last linear layers would add most of the error."""
+    first_token = torch.tensor([[model.config.bos_token_id or 0]])
+    states = model(input_ids=first_token, use_cache=False, output_hidden_states=True).hidden_states
+    growth = torch.stack([state.abs().max().float() for state in states]).diff()
+    return {*range(_FIRST_LAYERS), int(growth.argmax())}
 
 
 def _rms_norm(x: Value, norm: Any) -> Value:

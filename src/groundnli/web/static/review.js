@@ -73,7 +73,8 @@ async function showView(shown) {
   if (![...view.sample].some((own) => own.value == shown.sample)) {
     view.sample.append(new Option(`A random sample of ${shown.sample}`, shown.sample));
   }
-  for (const field of view.querySelectorAll("[name]")) field.value = shown[field.name] ?? "";
+  for (const field of view.querySelectorAll("[name]:not(:focus)"))
+    field.value = shown[field.name] ?? "";
   view.value.hidden = !shown.column;
   fill(
     byId("values"),
@@ -128,6 +129,7 @@ function mark(place) {
 function select(place) {
   mark(place);
   const own = byId("rows").children[current];
+  if (view.contains(document.activeElement)) return;
   (own?.querySelector("textarea") ?? own)?.focus({ preventScroll: true });
   if (current > 0 || scrollY > 0) own?.scrollIntoView({ block: "nearest" });
 }
@@ -138,6 +140,7 @@ function turnPage(forwards) {
   const staying = () =>
     page.rows.filter((row) => !wanted || (row.action ?? "none") === wanted).length;
   return exclusively(async () => {
+    if (byId("error").textContent) return; // A decision on this page has failed.
     await load({ start: forwards ? page.start + staying() : Math.max(0, page.start - page.size) });
     select(forwards ? 0 : page.size - 1);
   });
@@ -279,23 +282,23 @@ function onCurrent(step) {
   else step(page.rows[current]);
 }
 
+/** Whoever is still typing in the form, or stepping through a list, keeps the focus there. */
 function changeView(event) {
   event.preventDefault();
   if (event.type === "change" && event.target === view.search) return;
+  if (event.type === "submit" || (byPointer && event.target.matches("select")))
+    document.activeElement.blur();
   exclusively(async () => {
     if (event.target === view.column)
       view.value.value = (await about).columns[view.column.value]?.[0] ?? "";
-    const isSample = view.sample.value !== "0";
-    await load({}, isSample ? { sample: view.sample.value } : chosenView());
-    // Arrow keys step through a list's options, and must not lose it after the first.
-    if (event.type === "change" && event.target.matches("select") && byKeys) event.target.focus();
+    await load({}, view.sample.value === "0" ? chosenView() : { sample: view.sample.value });
   });
 }
-let byKeys = false;
-view.onkeydown = () => (byKeys = true);
-view.onpointerdown = () => (byKeys = false);
+let byPointer = true;
+view.addEventListener("keydown", () => (byPointer = false));
+view.addEventListener("pointerdown", () => (byPointer = true));
 view.onchange = view.onsubmit = changeView;
-view.search.oninput = () => view.search.value || view.requestSubmit();
+view.search.oninput = (event) => view.search.value || changeView(event);
 byId("undo").onclick = ({ detail }) => detail > 1 || whenFree(undo)();
 byId("previous").onclick = whenFree(() => turnPage(false));
 byId("next").onclick = whenFree(() => turnPage(true));
