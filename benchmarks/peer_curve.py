@@ -2,7 +2,7 @@
 
 python benchmarks/peer_curve.py DATA [METHOD ...] [--llama FOLDER] [--only speed|quality]
 
-Speed is timed in turns, on 30 photos with three captions each. FOLDER is what
+Speed is timed in turns, on --photos photos with three captions each. FOLDER is what
 get_llama_server.sh made.
 """
 
@@ -21,7 +21,7 @@ from sklearn.metrics import roc_auc_score
 
 import groundnli
 
-PHOTOS, ROUNDS = 30, 3
+ROUNDS = 3
 
 
 def ours(**settings):
@@ -37,13 +37,13 @@ def served(folder, servers):
     )
 
 
-def show_speeds(methods, photos):
+def show_speeds(methods, photos, count):
     """A plain loop shares nothing between claims, so one a photo gives its speed."""
     spare, *photos = (own for own in photos if len(own) >= 3)
     for score in methods.values():
         score(spare[:1])
     claims, seconds = dict.fromkeys(methods, 0), dict.fromkeys(methods, 0)
-    for turn, share in enumerate(map(list, divide(ROUNDS, photos[:PHOTOS]))):
+    for turn, share in enumerate(map(list, divide(ROUNDS, photos[:count]))):
         for name in list(methods)[:: -1 if turn % 2 else 1]:
             rows = list(flatten(own[: 1 if name.startswith("plain") else 3] for own in share))
             start = time.perf_counter()
@@ -59,6 +59,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("methods", nargs="*")
     parser.add_argument("--llama", type=Path)
+    parser.add_argument("--photos", type=int, default=30)
     parser.add_argument("--only", choices=["speed", "quality"])
     arguments = parser.parse_args()
     rows = labelled(arguments.data / "sugarcrepe/test.tsv", arguments.data / "sugarcrepe/photos")
@@ -73,7 +74,7 @@ def main():
         }
         methods = {name: loaders[name]() for name in arguments.methods or loaders}
         if arguments.only != "quality":
-            show_speeds(methods, photos)
+            show_speeds(methods, photos, arguments.photos)
         for name, score in methods.items() if arguments.only != "speed" else ():
             keep = {"keep_photo": True} if name.startswith("plain") else {}
             scores = score(rows := list(flatten(photos)), **keep)

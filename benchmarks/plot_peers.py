@@ -22,14 +22,20 @@ def methods():
 def main():
     figure = Figure(figsize=(6.4, 3.6), layout="constrained")
     axes = figure.subplots()
-    for row in methods():
-        point = float(row["3 a photo"].split()[0]), float(row["AUROC"].split()[0])
+    for row in filter(lambda row: row["AUROC"], methods()):
+        point = float(row["claims a second"].split()[0]), float(row["AUROC"].split()[0])
         ours = row["method"].startswith("`")
         axes.plot(*point, "o", color="tab:blue" if ours else "grey")
         name = row["method"].strip("`").partition(" (")[0]
-        axes.annotate(name, point, xytext=(0, 7), textcoords="offset points", ha="center")
+        axes.annotate(
+            name,
+            point,
+            xytext=(0, -14 if name == "accurate" else 7),
+            textcoords="offset points",
+            ha="center",
+        )
     axes.set(xscale="log", xlabel="claims a second, at 3 a photo", ylabel="SugarCrepe AUROC")
-    axes.set_xticks([0.5, 1, 2, 5])
+    axes.set_xticks([0.2, 0.5, 1, 2, 5])
     axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
     axes.margins(0.15)
     axes.spines[["top", "right"]].set_visible(False)
