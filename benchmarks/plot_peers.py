@@ -30,7 +30,7 @@ def main():
         axes.annotate(
             name,
             point,
-            xytext=(0, -14 if name == "accurate" else 7),
+            xytext=(0, -15 if name.startswith("plain") else 7),
             textcoords="offset points",
             ha="center",
         )
