@@ -14,7 +14,6 @@ from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import BOTH, Example
 from groundnli.core.labels import LABELS
 from groundnli.core.screening import Demands
-from groundnli.core.spelling import counted
 from groundnli.evaluation.auditing import Audit
 from groundnli.evaluation.reports.comparison import t_test_sentence
 from groundnli.evaluation.statistics.bootstrap import clusters_of, interval_over_seeds
@@ -82,8 +81,8 @@ def _accuracies(lab: Lab, name: str) -> Table:
 
     note = (
         f"Tested on {len(test):,} pairs. Of those, {sum(e.photo_key not in seen for e in test):,} "
-        f"have a photo that training did not see. Means of {counted(len(lab.seeds), 'seed')}."
-    )
+        f"have a photo that training did not see."
+    ) + (f" Each figure is the mean of {len(lab.seeds)} seeds." if len(lab.seeds) > 1 else "")
     header = ["recipe", "training pairs", "ours", "ours, unseen photos", "published"]
     header += ["95% interval", "control", "gain", "its interval"]
     return Table(f"{_TITLES[name]}: test accuracy, %", header, list(map(row, recipes)), [note])

@@ -51,7 +51,7 @@ def generation_table(lab: Lab, published: Mapping[str, Mapping[str, float]]) -> 
         f"Tested on {len(test):,} entailments of unseen photos, with "
         f"{fmean(map(len, references)):.2f} references each on average, by beam search of width 5. "
         "gen-attend learns all three labels and so more words: its perplexity does not compare. "
-        "The last column is the default judge's, by the premise."
+        "The last column is the share that the judge finds entailed by the premise."
     )
     header = ["recipe", "training pairs", *_COLUMNS.values(), "entailed %"]
     table = Table("Generating entailments: ours (published)", header, rows, [note])
