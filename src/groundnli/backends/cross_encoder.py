@@ -1,6 +1,6 @@
 """The text back end: any pretrained three-way NLI cross-encoder."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
+from groundnli.backends.batching import of_like_length
 from groundnli.backends.converted.deberta import ConvertedDeberta, is_convertible
 from groundnli.backends.loading import identity_of, load_weights, opening_model
 from groundnli.backends.protocols import Identity, LogProbabilities
@@ -77,7 +78,7 @@ class _Network:
             if length > self._max_tokens
         }
         fitting = [place for place in range(len(pairs)) if place not in results]
-        for batch in _batches(fitting, lengths):
+        for batch in of_like_length(fitting, lengths, _BATCH_TOKENS):
             inputs = self._tokenizer.pad([encoded[place] for place in batch], return_tensors="pt")
             rows = self._logits(inputs)[:, self._order].log_softmax(-1).tolist()
             for place, row in zip(batch, rows, strict=True):
@@ -103,12 +104,3 @@ def _only_near(attention: Any, args: Any, kwargs: dict[str, Any]) -> None:
     middle = len(distances) // 2
     attention.pos_ebd_size = reach = min(args[0].shape[1], middle)
     kwargs["rel_embeddings"] = distances[middle - reach : middle + reach]
-
-
-def _batches(places: list[int], lengths: Sequence[int]) -> Iterator[list[int]]:
-    """Pairs of like length go together, so that little of a batch is padding."""
-    waiting = sorted(places, key=lengths.__getitem__, reverse=True)
-    while waiting:
-        size = max(1, _BATCH_TOKENS // lengths[waiting[0]])
-        yield waiting[:size]
-        del waiting[:size]

@@ -68,9 +68,12 @@ def _sort_of(subject: Tokens) -> lexicon.Sort:
     return lexicon.sort_of(subject[-1].word) if is_named else "thing"
 
 
+def _is_plural(subject: Tokens) -> bool:
+    return subject[-1].is_plural or subject[-1].word == "people"
+
+
 def _be(subject: Tokens) -> str:
-    is_plural = subject[-1].is_plural or subject[-1].word == "people"
-    return "are" if is_plural and subject[0].word not in ("a", "an") else "is"
+    return "are" if _is_plural(subject) and subject[0].word not in ("a", "an") else "is"
 
 
 def _exists(subject: Tokens) -> Iterator[str]:
@@ -100,7 +103,7 @@ def _additions(tokens: Tokens, subject: Tokens, draw: random.Random) -> Iterator
     kinds = [[f"{text_of(tokens)} {end}" for end in ends] for ends in lexicon.ENDINGS[sort]]
     if subject:
         named = f"the {subject[-1].word}"
-        number = subject[-1].is_plural or subject[-1].word == "people"
+        number = _is_plural(subject)
         kinds.append([f"{named} {forms[number]}" for forms in lexicon.HISTORIES[sort]])
         roles = lexicon.ROLES.get(subject[-1].word, [])
         kinds.append([_replaced(tokens, len(subject) - 1, role) for role in roles])

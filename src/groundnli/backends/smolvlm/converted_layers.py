@@ -12,6 +12,7 @@ import torch
 from more_itertools import map_reduce
 from torch import Tensor
 
+from groundnli.backends.batching import of_like_length
 from groundnli.backends.converted.sessions import Writers, converted
 from groundnli.backends.smolvlm.layers import Opening, yes_less_no
 
@@ -100,12 +101,9 @@ class ConvertedLayers:
 
 def _grids(texts: Sequence[tuple[Opening, list[int]]]) -> Iterator[list[int]]:
     """The places of texts that share an opening, and are of like length."""
-    longest_first = sorted(range(len(texts)), key=lambda place: -len(texts[place][1]))
-    for waiting in map_reduce(longest_first, lambda place: id(texts[place][0])).values():
-        while waiting:
-            size = min(_GRID_TEXTS, max(1, _GRID_TOKENS // len(texts[waiting[0]][1])))
-            yield waiting[:size]
-            del waiting[:size]
+    lengths = [len(tokens) for _, tokens in texts]
+    for places in map_reduce(range(len(texts)), lambda place: id(texts[place][0])).values():
+        yield from of_like_length(places, lengths, _GRID_TOKENS, _GRID_TEXTS)
 
 
 def _writers(model: Any, answers: Sequence[int]) -> Writers:

@@ -100,7 +100,8 @@ def read_in_stages(models: Models, asked: Asked) -> Readings:
         if isinstance(margins, GroundnliError):
             yield margins
         else:
-            yield [_staged(*row, dict(zip(phrases, margins, strict=True))) for row in rows]
+            answers = dict(zip(phrases, margins, strict=True))
+            yield [_staged(*row, answers) for row in rows]
 
 
 def read_by_description(models: Models, asked: Asked) -> Readings:

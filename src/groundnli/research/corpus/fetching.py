@@ -14,6 +14,8 @@ from pathlib import Path, PurePosixPath
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
+from more_itertools import last
+
 from groundnli.core.errors import GroundnliError, first_line
 from groundnli.core.spelling import option
 from groundnli.runtime.files import prepare_output, replacing
@@ -73,8 +75,9 @@ def _is_sound(path: Path, name: str | None = None) -> bool:
         if (name or path.name).endswith(".zip"):
             with zipfile.ZipFile(path) as zipped:
                 return zipped.testzip() is None
-        lines = path.read_bytes().strip()
-        ends = lines[: lines.find(b"\n") + 1 or None], lines[lines.rfind(b"\n") + 1 :]
+        with path.open("rb") as file:
+            lines = filter(bytes.strip, file)
+            ends = (top := next(lines, b"")), last(lines, top)
         return all(isinstance(json.loads(line), dict) for line in ends)
     except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
         return False
