@@ -119,6 +119,24 @@ def test_edits_shorten_generalise_and_swap():
     assert all(not is_copy(text, caption) for text in edits(caption, "contradiction", draw))
 
 
+@pytest.mark.parametrize(
+    ("caption", "plain"),
+    [
+        ("A black and white cat is on the beach in water.", "An animal is on the beach."),
+        ("Three girls in red hats are holding a dark blue kite.", "Children are holding a kite."),
+        ("There are two dogs on the grass, playing.", "There are animals on the grass."),
+        ("A man is dressed in black and smiles.", "A person is dressed in black and smiles."),
+    ],
+)
+def test_the_first_entailment_leaves_out_what_captions_get_wrong(caption, plain):
+    assert next(edits(caption, "entailment", random.Random(0))) == plain
+
+
+def test_the_photo_itself_is_given_no_history():
+    written = edits("This image is taken on an open field.", "neutral", random.Random(0))
+    assert {text.partition(" field ")[0] for text in written} == {"This image is taken on an open"}
+
+
 def test_edits_fit_their_subject_and_neutral_ones_vary():
     def first_of(caption, label, seed):
         return next(edits(caption, label, random.Random(seed)))

@@ -3,15 +3,16 @@
 import random
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, takewhile, zip_longest
 
-from more_itertools import interleave_longest
+from more_itertools import interleave_longest, split_when
 
-from groundnli.claims.tagging import Tokens, noun_phrases, tagged, text_of
+from groundnli.claims.tagging import Token, Tokens, finite_verb, noun_phrases, tagged, text_of
 from groundnli.core.labels import Label
 from groundnli.generation import lexicon
 
 _CUTS = frozenset("and as at behind beside by during in near next on outside while with".split())
+_JOINERS = ("and", ",")
 
 
 def edits(caption: str, label: Label, draw: random.Random) -> Iterator[str]:
@@ -29,7 +30,7 @@ def edits(caption: str, label: Label, draw: random.Random) -> Iterator[str]:
     short = clauses[0] if clauses else tokens
     candidates: Iterable[str]
     if label == "entailment":
-        candidates = [_general(short), *map(text_of, clauses), *_exists(subject)]
+        candidates = [*_plain(tokens), _general(short), *map(text_of, clauses), *_exists(subject)]
     elif label == "contradiction":
         candidates = chain(_swaps(short, draw), _swaps(tokens, draw), _elsewhere(subject, draw))
     else:
@@ -40,7 +41,7 @@ def edits(caption: str, label: Label, draw: random.Random) -> Iterator[str]:
 def _subject(tokens: Tokens) -> Tokens:
     """The noun phrase that opens the caption, such as "two young boys", if one does."""
     phrases = noun_phrases(tokens)
-    if not phrases or phrases[0][0] != tokens[0]:
+    if not phrases or phrases[0][0] != tokens[0] or phrases[0][-1].word in lexicon.THE_PHOTO:
         return []
     is_a_share = [token.word for token in tokens[len(phrases[0]) :][:1]] == ["of"]
     return tokens[: tokens.index(phrases[1][-1]) + 1] if is_a_share and phrases[1:] else phrases[0]
@@ -54,6 +55,50 @@ def _is_head(tokens: Tokens, place: int) -> bool:
     """Not so "dog" in "a dog park" or in "a hot dog"."""
     is_compound = [token.word for token in tokens[place - 1 : place]] == ["hot"]
     return not is_compound and not any(token.is_noun for token in tokens[place + 1 : place + 2])
+
+
+def _plain(tokens: Tokens) -> Iterator[str]:
+    """The main clause, without what a caption most often gets wrong: colours, counts, kinds.
+
+    A caption of any but the simplest shapes has none, since it would come out ungrammatical.
+    """
+    kept = _without_details(tokens[2:] if tokens and tokens[0].word == "there" else tokens)
+    subject = _subject(kept)
+    rest = kept[len(subject) :]
+    if not rest or not (subject and (subject[0].word in ("a", "an") or _is_plural(subject))):
+        return
+    verb, be = finite_verb(rest), _be(subject)
+    if verb and rest[verb].word == be and rest[0].word in ("in", "wearing", "with"):
+        rest, verb = rest[verb:], 0
+    end = next((n for n in range(1, len(rest)) if _could_end(rest[n - 1], rest[n])), None)
+    text = f"{_general(subject)} {text_of(rest[:end])}"
+    if verb == 0:
+        yield text
+    elif verb is None and rest[0].tag in ("IN", "VBG"):
+        yield f"there {be} {text[0].lower()}{text[1:]}"
+
+
+def _could_end(last: Token, following: Token) -> bool:
+    if last.word in lexicon.NEEDS_NO_OBJECT:
+        return following.word in ("and", "while", "with")
+    return last.is_noun and (following.word in _CUTS or following.tag in (",", "VBG", "WDT", "WP"))
+
+
+def _without_details(tokens: Tokens) -> Tokens:
+    """They go where a noun follows. After "in", a colour may itself be the noun: "in red"."""
+    runs = list(split_when(tokens, lambda a, b: _is_detail(a) != _is_detail(b)))
+    kept: list[Token] = []
+    for run, after in zip_longest(runs, runs[1:]):
+        describes = after and (after[0].is_noun or after[0].tag == "JJ")
+        if _is_detail(run[0]) and describes and not (kept and kept[-1].word == "in"):
+            kept += takewhile(lambda token: token.word in _JOINERS, run)
+        else:
+            kept += run
+    return kept
+
+
+def _is_detail(token: Token) -> bool:
+    return token.word in lexicon.DETAILS or token.word in _JOINERS
 
 
 def _general(tokens: Tokens) -> str:
@@ -73,7 +118,8 @@ def _is_plural(subject: Tokens) -> bool:
 
 
 def _be(subject: Tokens) -> str:
-    return "are" if _is_plural(subject) and subject[0].word not in ("a", "an") else "is"
+    is_one = subject[0].word in ("a", "an") and all(token.word != "few" for token in subject)
+    return "are" if _is_plural(subject) and not is_one else "is"
 
 
 def _exists(subject: Tokens) -> Iterator[str]:

@@ -27,7 +27,7 @@ WRITING_MODEL = "google/flan-t5-base"
 _CAPTIONS = 3
 _PREAMBLE = re.compile(
     r"^(In (this|the) (image|picture|photo),? ((we|I) can see )?"
-    r"|Th(e|is) (image|photo) (shows|depicts) )"
+    r"|Th(e|is) (image|photo) (shows|depicts|features|captures|is of) )"
 )
 
 
@@ -40,7 +40,7 @@ class PretrainedGenerator(Generator):
     @property
     def signature(self) -> str:
         models = f"{WRITING_MODEL}|{self._models.names['image']}"
-        return f"generator:default#1|{models}|seed:{self._seed}|edits:2"
+        return f"generator:default#1|{models}|seed:{self._seed}|edits:3"
 
     def generate_many(
         self, requests: Iterable[Example], n: int = 1
@@ -70,7 +70,7 @@ class PretrainedGenerator(Generator):
             return interleave_longest(captions, rewritten, edited)
         # The writing model is the slowest, and the likeliest to write nonsense.
         return chain(
-            interleave_longest(captions if label == "entailment" else [], edited), rewritten
+            interleave_longest(edited, captions if label == "entailment" else []), rewritten
         )
 
     def _captions(self, photo: Photo) -> list[str]:

@@ -22,13 +22,20 @@ CONTRASTS = [
 ]
 """Each word of a group rules out the others, and could stand in their place."""
 
+DETAILS = frozenset(
+    """red blue green yellow black white pink purple brown orange grey gray color colored
+    dark light bright brightly two three four five six""".split()
+)
+"""Colours and counts."""
+THE_PHOTO = frozenset({"image", "photo", "photograph", "picture"})
+
 _KINDS = {
     "person": "man woman lady guy",
     "people": "men women ladies guys",
     "child": "boy girl toddler baby kid",
     "children": "boys girls kids",
-    "animal": "dog cat horse cow bird puppy sheep",
-    "animals": "dogs cats horses cows birds puppies",
+    "animal": "dog cat horse cow bird puppy kitten sheep goat bull deer fox lizard crocodile",
+    "animals": "dogs cats horses cows birds puppies kittens goats bulls",
     "vehicle": "car truck bus van",
 }
 KIND_OF = {word: kind for kind, words in _KINDS.items() for word in words.split()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from more_itertools import chunked, take
 
@@ -22,6 +23,8 @@ _REQUESTS_AT_ONCE = 8
 _CHAIN_CANDIDATES = 5
 _SURE_ENOUGH: dict[Label, float] = {"entailment": 0.9, "neutral": 0.6, "contradiction": 0.75}
 """Above this, the generator's own order stands: the very surest sentences are dull or absurd."""
+_SURE_BY_PHOTO = 0.75
+"""A photo alone seldom makes the judge much surer, and then not of the truer sentence."""
 
 
 class VerifiedGenerator(Generator):
@@ -119,7 +122,8 @@ class VerifiedGenerator(Generator):
         if not self._verify:
             return rated
         passed = [s for s, v in zip(rated, verdicts, strict=True) if _agrees(v, s.label)]
-        return take(n, _distinct(sorted([*kept, *passed], key=_doubt)))
+        doubt = partial(_doubt, ceiling=1 if request.premise else _SURE_BY_PHOTO)
+        return take(n, _distinct(sorted([*kept, *passed], key=doubt)))
 
     def _verdicts(self, source: Example, sentences: Sequence[Sentence]) -> list[Verdict]:
         judge = self._photo_judge if self._photo_judge and not source.premise else self._judge
@@ -135,9 +139,9 @@ def _agrees(verdict: Verdict, label: Label) -> bool:
     return verdict.label == label and (label != "neutral" or "contradiction" not in parts)
 
 
-def _doubt(sentence: Sentence) -> float:
+def _doubt(sentence: Sentence, ceiling: float) -> float:
     sure = sentence.probabilities[sentence.label] if sentence.probabilities else 0
-    return -min(_SURE_ENOUGH[sentence.label], sure)
+    return -min(_SURE_ENOUGH[sentence.label], ceiling, sure)
 
 
 def _distinct(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
