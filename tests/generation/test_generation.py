@@ -8,6 +8,7 @@ import groundnli
 from groundnli import LABELS
 from groundnli.claims.overlap import is_copy
 from groundnli.generation import generator as pretrained
+from groundnli.generation.agreement import most_agreed_first
 from groundnli.generation.edits import edits
 from groundnli.generation.verifying import VerifiedGenerator
 
@@ -130,6 +131,16 @@ def test_edits_shorten_generalise_and_swap():
 )
 def test_the_first_entailment_leaves_out_what_captions_get_wrong(caption, plain):
     assert next(edits(caption, "entailment", random.Random(0))) == plain
+
+
+def test_sentences_that_most_captions_agree_with_come_first():
+    captions = [
+        "A woman stands on a tripod.",
+        "A woman holds a camera.",
+        "A lady holding a camera.",
+    ]
+    sentences = ["A person stands on a tripod.", "A camera.", "A person holds a camera."]
+    assert most_agreed_first(sentences, captions) == sentences[::-1]
 
 
 def test_the_photo_itself_is_given_no_history():

@@ -71,7 +71,8 @@ def _plain(tokens: Tokens) -> Iterator[str]:
     if verb and rest[verb].word == be and rest[0].word in ("in", "wearing", "with"):
         rest, verb = rest[verb:], 0
     end = next((n for n in range(1, len(rest)) if _could_end(rest[n - 1], rest[n])), None)
-    text = f"{_general(subject)} {text_of(rest[:end])}"
+    bare = [token for token in subject if token.tag != "JJ" or token.word == "few"]
+    text = f"{_general(bare)} {text_of(rest[:end])}"
     if verb == 0:
         yield text
     elif verb is None and rest[0].tag in ("IN", "VBG"):
@@ -102,7 +103,10 @@ def _is_detail(token: Token) -> bool:
 
 
 def _general(tokens: Tokens) -> str:
-    for place, token in enumerate(tokens):
+    """Only up to an "and", since "a person and a woman" reads oddly."""
+    for place, (token, after) in enumerate(zip_longest(tokens, tokens[1:])):
+        if after and after.word == "and":
+            break
         if token.word in lexicon.KIND_OF and _is_head(tokens, place):
             return _replaced(tokens, place, lexicon.KIND_OF[token.word])
     return text_of(tokens)

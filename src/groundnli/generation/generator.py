@@ -15,6 +15,7 @@ from groundnli.core.examples import Example, Photo
 from groundnli.core.generators import Generator, Sentence
 from groundnli.core.labels import Label
 from groundnli.formats.photos import open_photo
+from groundnli.generation.agreement import most_agreed_first
 from groundnli.generation.edits import edits
 from groundnli.judging.models import Models
 from groundnli.judging.readers.prompts import CAPTION_REQUEST, question_about
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 WRITING_MODEL = "google/flan-t5-base"
 
-_CAPTIONS = 3
+_CAPTIONS = 5
 _PREAMBLE = re.compile(
     r"^(In (this|the) (image|picture|photo),? ((we|I) can see )?"
     r"|Th(e|is) (image|photo) (shows|depicts|features|captures|is of) )"
@@ -68,10 +69,10 @@ class PretrainedGenerator(Generator):
         rewritten = self._rewritten(list(islice(cycle(starts), n)), label, draw.getrandbits(32))
         if label == "entailment" and request.premise:
             return interleave_longest(captions, rewritten, edited)
+        if label == "entailment":
+            edited = iter(most_agreed_first([*edited, *captions], captions))
         # The writing model is the slowest, and the likeliest to write nonsense.
-        return chain(
-            interleave_longest(edited, captions if label == "entailment" else []), rewritten
-        )
+        return chain(edited, rewritten)
 
     def _captions(self, photo: Photo) -> list[str]:
         """The one that the vision model agrees with most comes first."""

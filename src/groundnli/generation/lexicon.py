@@ -54,13 +54,16 @@ def sort_of(noun: str) -> Sort:
 
 
 ELSEWHERE: dict[Sort, list[str]] = {
-    "adult": _listed("watching television at home, cooking in a kitchen, waiting at an airport"),
+    "adult": _listed(
+        """watching television at home, cooking in a kitchen, waiting at an airport,
+        reading in a library, shopping for groceries, working in an office"""
+    ),
     "child": _listed("sleeping in bed, sitting in a classroom, eating at a table"),
     "animal": _listed("sleeping indoors, drinking from a bowl"),
     "thing": [],
 }
 
-_WHEN = _listed("during the holidays, on a weekday, for the last time this year, before a storm")
+_WHEN = _listed("during the holidays, on a weekday, before a storm")
 _WHERE = _listed("in Canada, far from home, near the border, in a small town in Spain")
 ENDINGS: dict[Sort, list[list[str]]] = {
     "adult": [
