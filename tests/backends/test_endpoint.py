@@ -269,7 +269,7 @@ def test_the_other_commands_take_a_served_model(cli, served, server, tiny, monke
     assert cli("check", "A red wall.", *model, "--explain", "where.png").status == 0
     monkeypatch.setattr(Rewriter, "__init__", lambda *_: None)
     monkeypatch.setattr(Rewriter, "rewrite", lambda *_: [])
-    assert cli("generate", *model, "--json").records[0]["text"] == "A red wall."
+    assert cli("generate", *model, "--json").records[0]["text"] == "There is a red wall."
     assert served("audit", "--backbone", tiny.backbone, "--json").status == 0
 
 

@@ -114,7 +114,8 @@ def test_frozen_glove_vectors_stay_as_the_file_has_them(cli, tiny):
 @pytest.mark.model
 def test_a_probe_learns_a_users_labels_from_the_vision_model(cli, tiny):
     rows = tiny.train.read_text().splitlines()
-    write("few.tsv", rows[0], *rows[1:28:3])
+    # Three photos a label. With one, a new photo's label turns on the processor's rounding.
+    write("few.tsv", rows[0], *rows[1:82:9])
     small = ["--set", "vision_model=HuggingFaceTB/SmolVLM-256M-Instruct", "--set", "l2=0"]
     data = ["--train", "few.tsv", "--dev", "few.tsv", "--images", tiny.folder]
     assert cli("train", "probe", *data, *small, "--out", "run", "--json").json["dev_accuracy"] == 1
