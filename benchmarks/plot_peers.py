@@ -22,7 +22,7 @@ def methods():
 def main():
     figure = Figure(figsize=(6.4, 3.6), layout="constrained")
     axes = figure.subplots()
-    for row in filter(lambda row: row["AUROC"], methods()):
+    for row in methods():
         point = float(row["claims a second"].split()[0]), float(row["AUROC"].split()[0])
         ours = row["method"].startswith("`")
         axes.plot(*point, "o", color="tab:blue" if ours else "grey")
@@ -30,12 +30,12 @@ def main():
         axes.annotate(
             name,
             point,
-            xytext=(0, -15 if name.startswith("plain") else 7),
+            xytext=(0, -15 if name == "balanced" else 7),
             textcoords="offset points",
             ha="center",
         )
     axes.set(xscale="log", xlabel="claims a second, at 3 a photo", ylabel="SugarCrepe AUROC")
-    axes.set_xticks([0.2, 0.5, 1, 2, 5])
+    axes.set_xticks([0.5, 1, 2, 5])
     axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
     axes.margins(0.15)
     axes.spines[["top", "right"]].set_visible(False)
