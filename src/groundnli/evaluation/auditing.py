@@ -80,7 +80,7 @@ class Audit:
         check_format(path)
         prepare_output(path, overwrite=force)
         trials, skipped = self.trials(_OUTSIDE_MODEL)
-        blank = path.with_name(f"{path.stem}-blank.png")
+        blank = blank_beside(path)
         with replacing(blank) as draft:
             draft.write_bytes(blank_photo())
         rows = [
@@ -157,3 +157,8 @@ def _flat(trials: Trials) -> list[Example]:
         for condition, examples in trials.items()
         for number, example in enumerate(examples, 1)
     ]
+
+
+def blank_beside(trials: Path) -> Path:
+    """Where the blank photo of a table of trials is written."""
+    return trials.parent / f"{trials.stem}-blank.png"

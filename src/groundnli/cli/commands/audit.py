@@ -3,17 +3,19 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Context, Exit, Option
 
 from groundnli.cli import options
 from groundnli.cli.groups import Judging, Rows, with_groups
 from groundnli.cli.options import UsageError
+from groundnli.cli.outputs import claim_outputs
 from groundnli.cli.results import Output
 from groundnli.cli.terminal import say
 
 
 @with_groups
 def audit(
+    context: Context,
     data: options.Data,
     foils: Annotated[
         Path | None, Option(metavar="FILE", help="Each photo's least similar one, a pair a line.")
@@ -39,11 +41,12 @@ def audit(
     Example:
       groundnli audit --data test.tsv --images photos --judge runs/mbimpm --report audit.html
     """
-    from groundnli.evaluation.auditing import Audit
+    from groundnli.evaluation.auditing import Audit, blank_beside
     from groundnli.evaluation.reports.audit import audit_report, audit_tables
 
     if write_foils and (predictions or report):
         raise UsageError("--write-foils comes first. Then audit again with --predictions.")
+    claim_outputs(context, report, write_foils, write_foils and blank_beside(write_foils))
     output = Output(as_json, markdown, report, force)
     dataset = rows.dataset(data, subset)
     plan = Audit(dataset, foils, backbone, judging.device, seed)

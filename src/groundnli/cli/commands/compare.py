@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from groundnli.cli import options
 from groundnli.cli.groups import DefaultJudging, Rows, with_groups
+from groundnli.cli.outputs import claim_outputs
 from groundnli.cli.results import Output
 from groundnli.loading import load_side
 
@@ -15,6 +16,7 @@ _SIDE = "A run, a judge or a file of predictions. For several seeds: a,b,c or a 
 
 @with_groups
 def compare(
+    context: Context,
     a: Annotated[str, Argument(metavar="A", help=_SIDE)],
     b: Annotated[str, Argument(metavar="B", help="The other side.")],
     data: options.Data,
@@ -42,6 +44,7 @@ def compare(
     from groundnli.evaluation import comparing
     from groundnli.evaluation.reports.comparison import comparison_report, comparison_tables
 
+    claim_outputs(context, report)
     output = Output(as_json, markdown, report, force)
     dataset = rows.dataset(data, subset)
     spec = judging.spec()

@@ -3,16 +3,17 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option, Typer
+from typer import Argument, Context, Option, Typer
 
 from groundnli.cli import options
 from groundnli.cli.groups import Reading, Rows, with_groups
 from groundnli.cli.options import UsageError
+from groundnli.cli.outputs import claim_outputs
 from groundnli.cli.terminal import print_json, print_line, print_table, say
 from groundnli.core.errors import GroundnliError
 from groundnli.core.labels import Label
 from groundnli.research.corpus import deriving
-from groundnli.research.corpus.building import COUNTS, build_corpus
+from groundnli.research.corpus.building import COUNTS, SPLITS, build_corpus
 from groundnli.research.corpus.statistics import corpus_statistics
 from groundnli.runtime.files import cache_folder, photos_in, prepare_output
 
@@ -61,6 +62,7 @@ def fetch(
 
 @app.command()
 def build(
+    context: Context,
     out: options.OutFolder,
     snli: Annotated[Path, Option(metavar="DIR", help="What `data fetch` wrote.")] = Path("snli"),
     images: options.Images = None,
@@ -72,6 +74,7 @@ def build(
     Example:
       groundnli data build --snli snli --images flickr30k-images --out corpus
     """
+    claim_outputs(context, *(out / f"{split}.tsv" for split in (*SPLITS, "hard")))
     report = build_corpus(snli, images, out, force=force)
     if as_json:
         return print_json(report)
@@ -85,6 +88,7 @@ def build(
 @app.command()
 @with_groups
 def stats(
+    context: Context,
     tables: Tables = None,
     more: MoreTables = None,
     plot: Annotated[
@@ -101,6 +105,7 @@ def stats(
       groundnli data stats corpus --plot lengths.png
     """
     paths = _paths(tables, more)
+    claim_outputs(context, plot)
     if plot:
         prepare_output(plot, overwrite=force)
     stems_differ = len({path.stem for path in paths}) == len(paths)
@@ -137,6 +142,7 @@ def stats(
 @app.command()
 @with_groups
 def split(
+    context: Context,
     out: options.OutFolder,
     tables: Tables = None,
     more: MoreTables = None,
@@ -160,6 +166,7 @@ def split(
     paths = [p for p in _paths(tables, more) if p.name != "hard.tsv" or p in (tables or more or [])]
     datasets = [rows.dataset(p) for p in paths]
     shares = {"train": 1 - dev - test, "dev": dev, "test": test}
+    claim_outputs(context, *(out / f"{name}.tsv" for name, share in shares.items() if share))
     splits = deriving.write_splits(datasets, shares, out, label=label, seed=seed, force=force)
     counts = corpus_statistics(splits)["splits"]
     if as_json:
@@ -173,6 +180,7 @@ def split(
 @app.command()
 @with_groups
 def complement(
+    context: Context,
     data: options.Data,
     captions: Annotated[Path, Option(metavar="FILE", help="The captions of the photos.")],
     out: Annotated[Path, Option("--out", "--output", metavar="FILE", help="The table to write.")],
@@ -187,6 +195,7 @@ def complement(
     Example:
       groundnli data complement --data test.tsv --captions captions.tsv --out complement.tsv
     """
+    claim_outputs(context, out)
     dataset = rows.dataset(data)
     written, left_out = deriving.write_complement(dataset, captions, out, seed=seed, force=force)
     if as_json:

@@ -2,11 +2,12 @@
 
 from typing import Annotated, Literal
 
-from typer import Exit, Option
+from typer import Context, Exit, Option
 
 from groundnli.cli import options
 from groundnli.cli.groups import Judging, Rows, with_groups
 from groundnli.cli.options import UsageError
+from groundnli.cli.outputs import claim_outputs
 from groundnli.cli.results import Output
 from groundnli.cli.terminal import say
 from groundnli.core.generators import Decoding
@@ -16,6 +17,7 @@ from groundnli.loading import DEFAULT_JUDGE, JudgeSpec, build_generator, load_sy
 
 @with_groups
 def evaluate(
+    context: Context,
     data: options.Data,
     predictions: options.Predictions = None,
     against: Annotated[
@@ -64,6 +66,7 @@ def evaluate(
 
     if generator_name and predictions:
         raise UsageError("--generator and --predictions do not go together.")
+    claim_outputs(context, report)
     output = Output(as_json, markdown, report, force)
     dataset = rows.dataset(data, subset)
     spec = judging.spec()

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Literal, cast, get_args
 
-from typer import Argument, Option, Typer
+from typer import Argument, Context, Option, Typer
 
 from groundnli.cli import options
 from groundnli.cli.groups import Rows, with_groups
 from groundnli.cli.listening import Host, Port
 from groundnli.cli.options import UsageError
+from groundnli.cli.outputs import claim_outputs
 from groundnli.cli.results import Output
 from groundnli.cli.terminal import print_line, say
 from groundnli.core.errors import GroundnliError
@@ -115,6 +116,7 @@ def serve(study: Study, host: Host = "127.0.0.1", port: Port = 8000) -> None:
 
 @app.command()
 def export(
+    context: Context,
     study: Study,
     out: Annotated[
         Path, Option("--out", "--output", metavar="FILE.csv", help="The table to write.")
@@ -133,6 +135,7 @@ def export(
     if not rows:
         raise GroundnliError(f"{study} has no answers yet.")
     check_format(out)
+    claim_outputs(context, out)
     prepare_output(out, overwrite=force)
     write_records(out, lambda: rows)
     print_line(f"Wrote {counted(len(rows), 'answer')} to {out}.")
@@ -140,6 +143,7 @@ def export(
 
 @app.command()
 def analyze(
+    context: Context,
     source: Annotated[
         Path, Argument(metavar="STUDY|FILE", help="A study, or participant,item,condition,answer.")
     ],
@@ -165,13 +169,16 @@ def analyze(
     from groundnli.research.studies.report import study_report, study_tables
     from groundnli.research.studies.responses import choices_of, read_responses
 
+    folder = out or (source if source.is_dir() else None)
+    files = [folder / name for name in ("report.html", "report.json", "tags.tsv") if folder]
+    claim_outputs(context, *files, None if report in files[:1] else report)
     output = Output(as_json, markdown, report, force)
-    for name in ("report.html", "report.json", "tags.tsv") if out else ():
-        prepare_output(Path(out or "", name), overwrite=force)
+    for file in files:
+        prepare_output(file, overwrite=force or not out)
     figures = analysis.analyze(*read_responses(source, kind, encoding), choices_of(source))
     output.show(figures, study_tables(figures))
     output.save(lambda: study_report(source.name, figures))
-    if folder := out or (source if source.is_dir() else None):
+    if folder:
         study_report(source.name, figures).save(folder / "report.html")
         write_json(folder / "report.json", figures)
         if tags := figures.get("tags"):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby, permutations
 from pathlib import Path
@@ -64,6 +65,13 @@ def input_for(results: Path, moved_to: Path | None = None) -> ExampleFile:
             f"{option('input')}."
         )
     return whole
+
+
+def files_behind(results: Path, moved_to: Path | None = None) -> Iterator[Path]:
+    """The results, their review and, where it is at hand, their input."""
+    yield from (results, Path(f"{results}.review"))
+    with suppress(GroundnliError):
+        yield from (part.path for part in input_for(results, moved_to).parts)
 
 
 def _refuse_if_changed(whole: ExampleFile, fates: Fates) -> None:
