@@ -15,7 +15,7 @@ from groundnli.formats.examples import read_examples
 from groundnli.formats.photos import open_photo
 from groundnli.loading import load_generator, load_judge
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "LABELS",

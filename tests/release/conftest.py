@@ -1,3 +1,4 @@
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -7,13 +8,21 @@ import pytest
 import torch
 
 
+@pytest.fixture
+def release():
+    """The commit whose specimens a test gets. Parametrise or override it for another."""
+    return "8888ce2"
+
+
 @pytest.fixture(autouse=True)
-def _specimens(cli, tmp_path, monkeypatch):
-    """The working folder holds what release 8888ce2 stored, on the processor that it had."""
+def _specimens(cli, tmp_path, monkeypatch, release):
+    """The working folder holds what the release stored. Models run in full precision."""
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
     for accelerator in (torch.cuda, torch.backends.mps):
         monkeypatch.setattr(accelerator, "is_available", lambda: False)
-    shutil.copytree(Path(__file__).with_name("8888ce2"), tmp_path, dirs_exist_ok=True)
+    shutil.copytree(Path(__file__).with_name(release), tmp_path, dirs_exist_ok=True)
     for dump in tmp_path.rglob("*.sql"):
         with closing(sqlite3.connect(dump.with_suffix(""))) as database:
             database.executescript(dump.read_text().replace("{FOLDER}", str(tmp_path)))
+    for shard in tmp_path.glob("shards/*"):
+        os.utime(shard, (1e9, 1e9))  # As the journals recorded it.

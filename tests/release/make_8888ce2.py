@@ -2,7 +2,7 @@
 
 Run it with the release's source first on the path. Specimens are never made again by later code.
 
-    PYTHONPATH=RELEASE/src python tests/release/make_specimens.py tests/release/8888ce2
+    PYTHONPATH=RELEASE/src python tests/release/make_8888ce2.py tests/release/8888ce2
 """
 
 import contextlib
