@@ -46,9 +46,10 @@ class Outcome:
         return json.loads(self.out)
 
     def fails_with(self, *words, status=1):
-        """True for one line on standard error that holds all of `words`."""
-        assert (self.status, len(self.err.splitlines())) == (status, 1), self.err
-        return all(word in self.err for word in words)
+        """True for one line on standard error that holds all of `words`, but for the mapping."""
+        lines = [line for line in self.err.splitlines() if not line.startswith("Reading ")]
+        assert (self.status, len(lines)) == (status, 1), self.err
+        return all(word in lines[0] for word in words)
 
 
 @pytest.fixture

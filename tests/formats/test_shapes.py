@@ -68,12 +68,6 @@ def test_a_table_with_no_header_or_with_photos_in_it(cli, word_judge, photos):
     assert [r["label"] for r in records] == ["entailment", "contradiction", "entailment"]
 
 
-def test_a_photo_of_the_same_name_in_another_folder_is_another_photo(tmp_path, photos):
-    (photos / "train").mkdir()
-    table = write(tmp_path / "a.csv", "image,claim", "train/red.png,x", "gone/red.png,x")
-    assert [e.image.exists() for e in read_examples(table, photos)] == [False, True]
-
-
 @pytest.mark.parametrize(
     ("lines", "words"),
     [

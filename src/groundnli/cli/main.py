@@ -4,10 +4,12 @@ import gc
 import logging
 import os
 import sys
-from collections.abc import Sequence
-from typing import Annotated
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
 
+from more_itertools import duplicates_everseen
 from typer import Exit, Option, Typer, TyperException
+from typer.main import get_command
 
 from groundnli import __version__
 from groundnli.cli.commands import data, study
@@ -24,6 +26,7 @@ from groundnli.cli.commands.review import review
 from groundnli.cli.commands.serve import serve
 from groundnli.cli.commands.summarize import summarize
 from groundnli.cli.commands.train import train
+from groundnli.cli.options import UsageError
 from groundnli.cli.terminal import LineHandler, say
 from groundnli.core.errors import GroundnliError, explaining_full_gpu
 from groundnli.core.spelling import as_flags
@@ -66,15 +69,43 @@ def groundnli(
     """Does this claim follow from this photo, this text, or both?"""
 
 
+def _refuse_repeated_options(command: Any, arguments: Sequence[str]) -> None:
+    """Typer would keep the last value, and drop the others without a word."""
+    context = command.context_class(command, resilient_parsing=True)
+    _, rest, given = command.make_parser(context).parse_args(list(arguments))
+    for parameter in duplicates_everseen(given):
+        if not (parameter.multiple or parameter.is_flag):
+            raise UsageError(f"{parameter.opts[0]} takes one value, and is given twice. Give one.")
+    if rest and (subcommand := getattr(command, "commands", {}).get(rest[0])):
+        _refuse_repeated_options(subcommand, rest[1:])
+
+
+def _once_each() -> Callable[[logging.LogRecord], bool]:
+    """A filter for notes on the input, which a command may open several times."""
+    seen: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        if not record.name.startswith("groundnli.formats"):
+            return True
+        is_repeat = record.getMessage() in seen
+        seen.add(record.getMessage())
+        return not is_repeat
+
+    return is_new
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run a command and give its exit status. Bad input costs one line, not a traceback."""
     log, handler = logging.getLogger("groundnli"), LineHandler()
     log.setLevel(logging.INFO)
+    handler.addFilter(_once_each())
     log.addHandler(handler)
     log.propagate = False
     try:
         with as_flags(), explaining_full_gpu():
-            status = app(arguments or ["--help"], "groundnli", standalone_mode=False)
+            command = get_command(app)
+            _refuse_repeated_options(command, arguments)
+            status = command(arguments or ["--help"], "groundnli", standalone_mode=False)
         sys.stdout.flush()
         return int(status or 0)
     except BrokenPipeError:

@@ -241,6 +241,8 @@ def assignments(option: str, values: list[str] | None) -> dict[str, str]:
         key, equals, value = text.partition("=")
         if not (key.strip() and equals):
             raise UsageError(f'{option} "{text}" needs an equals sign between a name and a value.')
+        if key.strip().lower() in map(str.lower, pairs):
+            raise UsageError(f"{option} {key.strip()}= is given twice. Give it once.")
         pairs[key.strip()] = value
     return pairs
 

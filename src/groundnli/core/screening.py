@@ -18,7 +18,7 @@ from groundnli.core.examples import (
 )
 from groundnli.core.judges import WINDOW, Judge
 from groundnli.core.labels import LABELS
-from groundnli.core.limits import MAX_TEXT_CHARACTERS
+from groundnli.core.limits import MAX_QUESTION_CHARACTERS, MAX_TEXT_CHARACTERS
 from groundnli.core.spelling import option
 from groundnli.core.verdicts import Verdict
 
@@ -61,11 +61,12 @@ class Demands:
             return example.problem
         if not example.claim.strip():
             return "the claim is empty"
-        texts = {"claim": example.claim}
-        if "premise" in self.sources:
-            texts["premise"] = example.premise or ""
-        for name, text in texts.items():
-            limit = self.longest_premise if name == "premise" else MAX_TEXT_CHARACTERS
+        premise = example.premise if "premise" in self.sources else None
+        for name, text, limit in (
+            ("claim", example.claim, MAX_TEXT_CHARACTERS),
+            ("premise", premise or "", self.longest_premise),
+            ("question", example.question or "", MAX_QUESTION_CHARACTERS),
+        ):
             if len(text) > limit:
                 return f"the {name} has {len(text):,} characters; the limit is {limit:,}"
         return None

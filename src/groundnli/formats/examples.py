@@ -1,23 +1,30 @@
 """Reading examples from a table."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example, Photo
 from groundnli.core.labels import Gold, parse_gold
 from groundnli.core.spelling import option
-from groundnli.formats.claim_rows import claim_rows, guessed_columns
+from groundnli.formats.claim_rows import claim_rows
+from groundnli.formats.columns import ONE_PREMISE, first_release_columns, resolve_columns
 from groundnli.formats.nesting import Place
 from groundnli.formats.photo_names import PhotoFolder, held_photo
 from groundnli.formats.rows import Naming, Row, as_json_value, column_key
-from groundnli.formats.shards import root_of, shards_of
+from groundnli.formats.shards import refuse_if_mixed, root_of, shards_of
 from groundnli.formats.spans import spans_in
-from groundnli.formats.tables import FieldRow, NoRowsError, naming_of, read_fields
+from groundnli.formats.tables import FIRST_ROWS, FieldRow, NoRowsError, Table, naming_of
 from groundnli.runtime.files import file_hash, text_hash
+
+log = logging.getLogger(__name__)
 
 FIELDS = {
     "claim": ("claim", "hypothesis", "sentence2", "caption", "text", "comment"),
@@ -35,6 +42,15 @@ FIELDS = {
 }
 PASSED_THROUGH = ("question", "spans")
 """Fields that are written back like any other column of the user's."""
+_CONTAINERS = (list, dict, bytes)
+_SHOWN = ("id", "image", "premise", "claim")
+"""Fields that results have under their own names. The label is not one: there it is the verdict."""
+
+
+class _Resolution(NamedTuple):
+    mapping: dict[str, str]
+    changed: list[str]
+    """The fields that version 0.1 read from another column. Its journals must not be resumed."""
 
 
 @dataclass(frozen=True)
@@ -49,24 +65,33 @@ class ExampleFile:
     labels: Sequence[str] = ()
     """What the labels 0, 1 and so on mean."""
     caption_per_line: bool = False
+    settled: Mapping[str, str] | None = None
+    """The mapping, where it is known already: a shard's, or the one that results store."""
+    resolve: Callable[[Table], dict[str, str]] = resolve_columns
 
     @cached_property
     def shards(self) -> list["ExampleFile"]:
-        return [replace(self, path=path) for path in shards_of(self.path)]
+        return [replace(self, path=path, settled=self.mapping) for path in self._shard_paths]
 
     @property
     def parts(self) -> list["ExampleFile"]:
         return self.shards or [self]
 
+    @property
+    def mapping(self) -> Mapping[str, str]:
+        """The column or dotted path of each field. It is the same for every shard."""
+        return self._resolution.mapping if self.settled is None else self.settled
+
     @cached_property
     def photo_folder(self) -> Path:
         return self.images or (
-            root_of(self.path) if self.shards or self.path.is_dir() else self.path.parent
+            root_of(self.path) if self._shard_paths or self.path.is_dir() else self.path.parent
         )
 
     @cached_property
     def photos(self) -> PhotoFolder:
-        return PhotoFolder(self.photo_folder, is_named=self.images is not None)
+        is_named = self.images is not None
+        return PhotoFolder(self.photo_folder, is_named, self.path.parent, self._first_photo_names)
 
     @property
     def naming(self) -> Naming:
@@ -83,7 +108,7 @@ class ExampleFile:
 
     @property
     def signature(self) -> str:
-        if self.path.is_dir() and not self.shards:
+        if self.path.is_dir() and not self._shard_paths:
             # As the first release's journals have it: with each caption on one line.
             rows = (row.cells for row in self._records())
             content = text_hash(
@@ -96,6 +121,8 @@ class ExampleFile:
     @property
     def settings(self) -> list[str]:
         parts = [f"{field}={name}" for field, name in sorted(self.columns.items())]
+        if self.settled is None:
+            parts += [f"{field}:{self.mapping.get(field)}" for field in self._resolution.changed]
         parts += [f"encoding:{self.encoding}"] if self.encoding != "utf-8" else []
         parts += [f"labels:{','.join(self.labels)}"] if self.labels else []
         return parts + (["caption-per-line"] if self.caption_per_line else [])
@@ -117,12 +144,18 @@ class ExampleFile:
             return iter(())
 
     def claim_rows(self, required: Iterable[str] = ()) -> Iterator[tuple[FieldRow, Place]]:
+        """A row for each claim, with the claim's place in its record."""
         records = self._records(required)
         return (own for row in records for own in claim_rows(row, per_line=self.caption_per_line))
 
+    def log_mapping(self, mapping: Mapping[str, str]) -> None:
+        columns = ", ".join(f"{field}={mapping[field]}" for field in FIELDS if field in mapping)
+        photos = f"; photos in {self.images}" if self.images and "image" in mapping else ""
+        log.info("Reading %s: %s%s.", self.path, columns, photos)
+
     def photo_of(self, record: Row) -> Photo | None:
         """The file that a record of a folder names."""
-        for column in (self.columns.get("image"), *FIELDS["image"]):
+        for column in (self.mapping.get("image"), *FIELDS["image"]):
             if isinstance(name := record.cells.get(column or ""), str):
                 return self.photos.locate(name)
         return None
@@ -147,20 +180,47 @@ class ExampleFile:
         rows = (e for part in parts for e in part.read_shard() if e.origin in origins)
         return {e.origin: e.image for e in rows if isinstance(e.image, bytes)}
 
+    @cached_property
+    def _shard_paths(self) -> list[Path]:
+        return shards_of(self.path)
+
+    @cached_property
+    def _resolution(self) -> _Resolution:
+        """By the first table that has rows."""
+        if self.resolve is resolve_columns:
+            refuse_if_mixed(self.path)
+        for path in self._shard_paths:
+            with suppress(NoRowsError):
+                return self._resolve(self._open(path))
+        return _Resolution({}, []) if self._shard_paths else self._resolve(self._open(self.path))
+
+    def _resolve(self, table: Table) -> _Resolution:
+        mapping, earlier = self.resolve(table), first_release_columns(table)
+        if "claim" in mapping:
+            self.log_mapping(mapping)
+        return _Resolution(mapping, [f for f in FIELDS if mapping.get(f) != earlier.get(f)])
+
+    def _open(self, path: Path) -> Table:
+        return Table(path, FIELDS, self.columns, self.encoding)
+
     def _records(self, required: Iterable[str] = ()) -> Iterator[FieldRow]:
-        return read_fields(
-            self.path, FIELDS, required, self.columns, encoding=self.encoding, guess=guessed_columns
-        )
+        table = self._open(self.path)
+        if self.settled is None and self.path.is_file() and "_resolution" not in vars(self):
+            # Fills the cached property, since a large workbook or JSON file is slow to open.
+            vars(self)["_resolution"] = self._resolve(table)
+        return table.rows(self.mapping, required)
+
+    def _first_photo_names(self) -> list[str]:
+        try:
+            rows = islice(self.parts[0].claim_rows(), FIRST_ROWS)
+            return [name for row, _ in rows if (name := _photo_in(row)[1])]
+        except GroundnliError:
+            return []  # Results can be reviewed after their input is gone.
 
     def _example(self, row: FieldRow, labelled: bool) -> Example:
-        content, image_name = held_photo(row.cell("image")) or (None, _image_name(row))
-        # The label stays among the other columns, since in output `label` is the verdict.
-        shown = {row.columns.get(name) for name in ("id", "image", "premise", "claim")}
+        content, image_name = _photo_in(row)
+        shown = set(map(row.columns.get, _SHOWN))
         shown.discard(row.columns.get("caption_id"))
-        # A separator at the end of each line makes a column with no name and no content.
-        shown.update(
-            name for name, cell in row.cells.items() if cell == "" and name[:7] == "column "
-        )
         return Example(
             row.text("claim") or "",
             premise=row.text("premise"),
@@ -173,10 +233,13 @@ class ExampleFile:
             caption_id=row.text("caption_id"),
             group=row.text("group"),
             extra={
-                name: as_json_value(cell) for name, cell in row.cells.items() if name not in shown
+                name: as_json_value(cell)
+                for name, cell in row.cells.items()
+                # A separator at the end of each line makes a column with no name and no content.
+                if name not in shown and not (cell == "" and name[:7] == "column ")
             },
             origin=row.origin,
-            problem=row.problem or _nested_field(row),
+            problem=row.problem or _not_text(row),
         )
 
 
@@ -196,6 +259,11 @@ def read_examples(
     """
     folder = None if images is None else Path(images)
     return ExampleFile(Path(path), folder, columns or {}, encoding, labels, caption_per_line).read()
+
+
+def _photo_in(row: FieldRow) -> tuple[bytes | None, str | None]:
+    """The content of the row's photo, if the row holds it, and its name."""
+    return held_photo(row.cell("image")) or (None, _image_name(row))
 
 
 def _image_name(row: FieldRow) -> str | None:
@@ -222,10 +290,12 @@ def _gold(row: FieldRow, labelled: bool, numbered: Sequence[str]) -> Gold | None
         return None
 
 
-def _nested_field(row: FieldRow) -> str | None:
+def _not_text(row: FieldRow) -> str | None:
+    """What is wrong, if a field holds something other than one text."""
     for name in ("claim", "premise", "image"):
-        if name == "image" and held_photo(row.cell(name)):
-            continue
-        if isinstance(row.cell(name), list | dict):
-            return f'"{row.columns[name]}" holds a list or an object. Use a dotted path'
+        cell = row.cell(name)
+        if isinstance(cell, _CONTAINERS) and not (name == "image" and held_photo(cell)):
+            remedy = ONE_PREMISE if name == "premise" else "Use a dotted path"
+            held = "bytes, not text" if isinstance(cell, bytes) else "a list or an object"
+            return f'"{row.columns[name]}" holds {held}. {remedy}'
     return None

@@ -8,23 +8,29 @@ from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
+from groundnli.formats.conversations import (
+    content_key,
+    is_answer,
+    is_conversation,
+    speaker,
+    text_of_part,
+)
+
 Place = tuple[str | int, ...]
 """Keys and indices. An index into a text is one of its lines."""
 Cells = Mapping[str, Any]
 
-KNOWN_CLAIMS = {
-    "conversations": "conversations.*.value",  # LLaVA and ShareGPT
-    "messages": "messages.*.content",
-    "sentences": "sentences.*.raw",  # Karpathy's split
-}
 _IN_STEP = ("sentids", "images", "image")
 """Lists that may have an item for each claim."""
 _ANSWERING, _ASKING = ("gpt", "assistant", "model"), ("human", "user")
 _PHOTO_MARK = "<image>"
 
 
-def found(value: Any, path: str) -> Iterator[tuple[Place, Any]]:
-    """What a dotted path leads to. `*` stands for each item of a list, or answer of a chat."""
+def found(value: Any, path: str, within: Place = ()) -> Iterator[tuple[Place, Any]]:
+    """What a dotted path leads to. `*` stands for each item of a list, or answer of a chat.
+
+    In the lists that the place `within` passes through, `*` stands only for that place's item.
+    """
     if not path:
         yield (), value
         return
@@ -33,31 +39,43 @@ def found(value: Any, path: str) -> Iterator[tuple[Place, Any]]:
     if isinstance(value, Mapping):
         steps = [step] if step in value else [k for k in value if k.lower() == step.lower()][:1]
     elif isinstance(value, list) and step == "*":
-        steps = [n for n, item in enumerate(value) if _speaker(item) in (None, *_ANSWERING)]
+        steps = within[:1] or [n for n, t in enumerate(value) if not speaker(t) or is_answer(t)]
     elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
         steps = [int(step)]
     for own in steps:
-        yield from (((own, *place), inner) for place, inner in found(value[own], rest))
+        inner = found(value[own], rest, within[1:] if within[:1] == (own,) else ())
+        yield from (((own, *place), leaf) for place, leaf in inner)
 
 
-def claims_in(place: Place, value: Any, *, per_line: bool) -> list[tuple[Place, Any]]:
-    """A list holds a claim in each item, and so may a text in each line."""
+def values_at(cells: Cells, column: str) -> list[tuple[Place, Any]]:
+    """The cell of that name or, if there is none, what the name leads to as a path."""
+    if column in cells:
+        return [((column,), cells[column])]
+    return list(found(cells, column)) if column else []
+
+
+def claims_at(cells: Cells, column: str, *, per_line: bool = False) -> list[tuple[Place, Any]]:
+    """Each claim that a column or a path holds, with its place."""
+    held = values_at(cells, column)
+    return [claim for place, value in held for claim in _claims_in(place, value, per_line)]
+
+
+def _claims_in(place: Place, value: Any, per_line: bool) -> list[tuple[Place, Any]]:
+    """A list holds a claim in each item, a chat in each answer, and so may a text in each line."""
+    if is_conversation(value):
+        answers = found(value, "*")
+        return [c for at, turn in answers for c in _claims_in((*place, *at), turn, per_line)]
+    if is_answer(value):
+        key = content_key(value)
+        return _claims_in((*place, key), value.get(key), per_line)
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return [((*place, n), item) for n, item in enumerate(value)]
-    if isinstance(value, list) and (texts := list(found(value, "*.text"))):
-        return [((*place, *inner), text) for inner, text in texts]
+    if isinstance(value, list) and any(isinstance(p, dict) and "text" in p for p in value):
+        texts = ((n, text_of_part(part)) for n, part in enumerate(value) if isinstance(part, dict))
+        return [((*place, n, "text"), text) for n, text in texts if text is not None]
     if isinstance(value, str) and per_line:
         return [((*place, n), line) for n, line in enumerate(value.splitlines()) if line.strip()]
     return [(place, value)]
-
-
-def question_before(cells: Cells, place: Place) -> str | None:
-    """If the claim is an answer in a chat."""
-    if len(place) < 3 or not (turn := _turn_asking(cells[str(place[0])], place[1])):
-        return None
-    said = turn.get(place[2])
-    said = " ".join(str(text) for _, text in found(said, "*.text")) or said
-    return said.replace(_PHOTO_MARK, "").strip() if isinstance(said, str) else None
 
 
 def altered(cells: Cells, texts: Mapping[Place, str | None]) -> dict[str, Any]:

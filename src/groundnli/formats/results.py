@@ -9,7 +9,7 @@ from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import SOURCE_NAMES
 from groundnli.core.labels import LABELS
 from groundnli.core.verdicts import Verdict
-from groundnli.formats.tables import FieldRow, read_fields
+from groundnli.formats.tables import FieldRow, Table
 
 _FIELDS = {
     name: (name,) for name in ("id", "image", "premise", "question", "claim", "label", "error")
@@ -18,7 +18,7 @@ _LISTS = ("failed_words", "parts", "sentences")
 
 
 def read_results(path: Path) -> Iterator[Verdict]:
-    for row in read_fields(path, _FIELDS, [], can_choose=False):
+    for row in Table(path, _FIELDS, {}, is_results=True).rows({}):
         try:
             yield Verdict.from_dict(_record(row), row.origin)
         except (ValueError, TypeError, KeyError):

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
 from zlib import error as ZlibError
@@ -20,17 +20,23 @@ _DEEPEST = 50
 LINES_SEARCHED_FOR_HEADER = 30
 JSON_FORMATS = (".json", ".jsonl", ".ndjson")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-"""A spreadsheet would run such a cell, so it is written after an apostrophe, and read without."""
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
+"""Matches the start of a cell that a spreadsheet would run. In results such a cell gets one more
+apostrophe before it, which reading them takes off."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Row:
+    """A record as its file has it."""
+
     number: int
     """The line that it starts on or, in a JSON list, its place."""
     cells: Mapping[str, Any]
     problem: str | None = None
     more_lines: int = 0
-    """How many it runs on for."""
+    """How many lines it runs on for."""
+    members: Mapping[str, str] = field(default_factory=dict)
+    """In a tar or a folder: the file that each cell was read from."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,8 @@ class Naming:
     keys: Set[str]
     by_position: bool = False
     """Columns were chosen by number, so there may be none."""
+    is_results: bool = False
+    """`check` wrote the table."""
 
     def is_known(self, name: str) -> bool:
         return column_key(name) in self.keys
@@ -63,7 +71,8 @@ def column_names(header: Iterable[str]) -> list[str]:
 
 def table_format(path: Path) -> str:
     """The extension that tells the format: `.csv` for `Claims.CSV.gz`."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    extension = Path(path.name.lower().removesuffix(".gz")).suffix
+    return ".tar" if extension == ".tgz" else extension
 
 
 @contextmanager
@@ -111,6 +120,8 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, s
 
 def as_json_value(cell: Any, depth: int = 0) -> Any:
     """A cell of any format, as JSON can hold it."""
+    if isinstance(cell, str | int | None):
+        return cell
     if depth > _DEEPEST:
         return "..."
     if isinstance(cell, Mapping):
@@ -121,4 +132,4 @@ def as_json_value(cell: Any, depth: int = 0) -> Any:
         return None
     if isinstance(cell, bytes):
         return f"{len(cell):,} bytes"
-    return cell if isinstance(cell, str | int | float | None) else str(cell)
+    return cell if isinstance(cell, float) else str(cell)

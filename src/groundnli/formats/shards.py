@@ -1,20 +1,26 @@
 """Telling a data set of several files from a single table or a folder of captioned photos."""
 
 import glob
+import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
+from more_itertools import flatten
+
 from groundnli.core.errors import GroundnliError
+from groundnli.core.limits import MAX_ROW_CHARACTERS
 from groundnli.formats.files.captioned_folders import caption_beside
-from groundnli.formats.rows import table_format
+from groundnli.formats.rows import open_text, table_format
 from groundnli.runtime.files import PHOTO_EXTENSIONS, files_in
 
 METADATA = ("metadata.jsonl", "metadata.csv", "metadata.parquet")
 """Hugging Face's names for the table that lies beside its photos."""
 _RANGE = re.compile(r"\{(\d{1,9})\.\.(\d{1,9})\}")
-_MOST_SHARDS = 1_000_000
+_RESULTS_SOURCE = re.compile(r'"source": {"format": \d+, "input": ')
+_CAPTIONED = "captioned photos"
 
 
 def is_pattern(path: Path) -> bool:
@@ -33,20 +39,84 @@ def root_of(path: Path) -> Path:
 def shards_of(path: Path) -> list[Path]:
     """Empty where the path is one table or one folder of captioned photos."""
     if is_pattern(path):
-        names = (name for own in _ranges(str(path)) for name in glob.glob(own, recursive=True))  # noqa: PTH207
-        if not (shards := sorted(filter(Path.is_file, map(Path, set(names))))):
-            raise GroundnliError(f"{path} matches no file.")
-        return shards
-    kinds: dict[str, list[Path]] = {"metadata": [], ".tar": [], ".parquet": [], ".jsonl": []}
-    for file in files_in(path) if path.is_dir() else ():
-        if file.suffix.lower() in PHOTO_EXTENSIONS and caption_beside(file):
-            return []
-        kind = "metadata" if file.name.lower() in METADATA else table_format(file)
-        # Results that `check` wrote into the folder are no shard of it.
-        if kind in kinds and not file.with_name(f"{file.name}.journal").exists():
-            kinds[kind].append(file)
+        shards = sorted({file for pattern in _ranges(str(path)) for file in _matches(pattern)})
+        return [shard for shard in shards if not _holds_results(shard)] or shards
+    kinds = _tables_in(path)
     # img2dataset puts a Parquet file with no photos beside each tar.
-    return sorted(next(filter(None, kinds.values()), []))
+    return [] if _CAPTIONED in kinds else sorted(next(iter(kinds.values()), []))
+
+
+def refuse_if_mixed(path: Path) -> None:
+    """A folder is read as one kind of shard, so it may not hold rows in another kind too."""
+    kinds = _tables_in(path)
+    if not kinds or (first := next(iter(kinds))) == "metadata":
+        return
+    stems = {_stem(file) for file in kinds.pop(first)}
+    others = kinds.get(".tar", []) if first == _CAPTIONED else flatten(kinds.values())
+    for other in others:
+        if _stem(other) not in stems:
+            pattern = path / "**" / f"*{''.join(other.suffixes[-2:])}"
+            held = first if first == _CAPTIONED else f"{first} files"
+            raise GroundnliError(
+                f"{path} holds {held}, and also {other.relative_to(path)}. Move one kind out, "
+                f"or name one with a quoted pattern, such as '{pattern}'."
+            )
+
+
+def _tables_in(folder: Path) -> dict[str, list[Path]]:
+    """The kinds of input that a folder holds, the one to read first. Of photos, only one."""
+    kinds: dict[str, list[Path]] = {
+        kind: [] for kind in (_CAPTIONED, "metadata", ".tar", ".parquet", ".jsonl")
+    }
+    for file in files_in(folder) if folder.is_dir() else ():
+        if file.suffix.lower() in PHOTO_EXTENSIONS:
+            if not kinds[_CAPTIONED] and caption_beside(file):
+                kinds[_CAPTIONED].append(file)
+            continue
+        kind = "metadata" if file.name.lower() in METADATA else table_format(file)
+        if kind in kinds and not _holds_results(file):
+            kinds[kind].append(file)
+    return {kind: files for kind, files in kinds.items() if files}
+
+
+def _matches(pattern: str) -> list[Path]:
+    """The files that a pattern matches. One that cannot be read is an error here or later."""
+    _refuse_unlisted(Path(pattern))
+    names = [pattern] if os.path.lexists(pattern) else glob.glob(pattern, recursive=True)  # noqa: PTH207
+    if not (files := [path for path in map(Path, names) if not path.is_dir()]):
+        raise GroundnliError(
+            f"{pattern} matches no file."
+            if glob.has_magic(pattern)
+            else f"{pattern}: no such file."
+        )
+    return files
+
+
+def _refuse_unlisted(pattern: Path) -> None:
+    """`glob` passes over a folder that it cannot list."""
+    for parent in takewhile(lambda own: own.is_relative_to(root_of(pattern)), pattern.parents):
+        for folder in glob.glob(f"{parent}/", recursive=True):  # noqa: PTH207
+            if not os.access(folder, os.R_OK | os.X_OK):
+                raise GroundnliError(f"{folder} cannot be read: Permission denied.")
+
+
+def _holds_results(file: Path) -> bool:
+    """Whether `check` wrote the file. Results that lie among shards are not one of them."""
+    if file.with_name(f"{file.name}.journal").exists():
+        return True
+    if table_format(file) not in (".jsonl", ".parquet") or not file.is_file():
+        return False
+    if table_format(file) == ".parquet":
+        from groundnli.formats.files.parquet import has_column
+
+        return has_column(file, "source.fingerprint")
+    with suppress(GroundnliError), open_text(file) as text:
+        return bool(_RESULTS_SOURCE.search(text.readline(MAX_ROW_CHARACTERS)))
+    return False
+
+
+def _stem(file: Path) -> Path:
+    return file.with_name(file.name.partition(".")[0])
 
 
 def _has_magic(text: str) -> bool:
@@ -58,5 +128,5 @@ def _ranges(pattern: str) -> Iterator[str]:
     if not (found := _RANGE.search(pattern)):
         yield pattern
         return
-    for number in range(int(found[1]), int(found[2]) + 1)[:_MOST_SHARDS]:
+    for number in range(int(found[1]), int(found[2]) + 1):
         yield from _ranges(_RANGE.sub(str(number).zfill(len(found[1])), pattern, count=1))

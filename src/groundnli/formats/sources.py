@@ -5,13 +5,16 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import parse_qsl, urlencode
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example, Pointer
+from groundnli.formats.columns import first_release_columns
 from groundnli.formats.examples import ExampleFile
 from groundnli.formats.shards import root_of
 
-FORMAT = 1
+FORMAT = 2
+"""Version 2 added `columns`."""
 
 
 def source_of(whole: ExampleFile, part: ExampleFile, results: Path) -> Pointer:
@@ -27,7 +30,7 @@ def source_of(whole: ExampleFile, part: ExampleFile, results: Path) -> Pointer:
         shared["shard"] = shard
     if given := {name: value for name, value in options.items() if value}:
         shared["options"] = json.dumps(given)
-    return shared
+    return shared | {"columns": urlencode(whole.mapping, safe="*", errors="surrogatepass")}
 
 
 def pointing(examples: Iterator[Example], shared: Pointer, part: ExampleFile) -> Iterator[Example]:
@@ -35,17 +38,23 @@ def pointing(examples: Iterator[Example], shared: Pointer, part: ExampleFile) ->
     return (replace(e, source=shared | {"row": row}) for row, e in enumerate(examples, 1))
 
 
-def input_of(source: Pointer, results: Path) -> ExampleFile:
+def input_of(source: Pointer, results: Path, moved_to: Path | None = None) -> ExampleFile:
+    """The input of a result, to be read by the very columns that it was judged by."""
     if int(source.get("format") or FORMAT) > FORMAT:
         raise GroundnliError(f"{results} was written by a later groundnli. Upgrade it.")
     options = json.loads(source.get("options") or "{}")
-    return ExampleFile(
-        _resolved(results, source["input"]),
+    file = ExampleFile(
+        moved_to or _resolved(results, source["input"]),
         options.get("images") and _resolved(results, options["images"]),
         options.get("columns", {}),
         options.get("encoding", "utf-8"),
         caption_per_line=options.get("caption_per_line", False),
     )
+    if not source.get("columns"):
+        return replace(file, resolve=first_release_columns)
+    mapping = dict(parse_qsl(source["columns"], errors="surrogatepass"))
+    file.log_mapping(mapping)
+    return replace(file, settled=mapping)
 
 
 def shard_name(whole: ExampleFile, part: ExampleFile) -> str:

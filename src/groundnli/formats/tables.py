@@ -1,12 +1,12 @@
 """Reading any table as fields, found by the usual names of their columns."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from more_itertools import spy
+from more_itertools import consume, spy
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.spelling import option
@@ -14,15 +14,14 @@ from groundnli.formats.files.captioned_folders import read_captioned_folder
 from groundnli.formats.files.delimited import read_delimited
 from groundnli.formats.files.json_rows import read_json_rows
 from groundnli.formats.files.tars import read_tar
-from groundnli.formats.nesting import found
+from groundnli.formats.nesting import values_at
 from groundnli.formats.rows import JSON_FORMATS, Naming, Row, column_key, table_format
 
 Fields = Mapping[str, Sequence[str]]
 """For each field, the names that its column goes by, the preferred one first."""
-Guess = Callable[[Sequence[Row], Mapping[str, str]], dict[str, str]]
-"""From the first rows and the columns that were found, those of fields that were not."""
 
-_ROWS_SEARCHED_FOR_COLUMNS = 32
+FIRST_ROWS = 32
+"""How many rows a table's columns are known by."""
 _NOT_READ = (".xls", ".ods", ".numbers", ".zip")
 
 
@@ -30,8 +29,10 @@ class NoRowsError(GroundnliError):
     """Among shards, that is no fault."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class FieldRow:
+    """A row whose cells can be asked for by field."""
+
     origin: str
     cells: Mapping[str, Any]
     columns: Mapping[str, str]
@@ -42,11 +43,11 @@ class FieldRow:
     def cell(self, field: str) -> Any:
         if (name := self.columns.get(field)) is None or name in self.cells:
             return name and self.cells[name]
-        return next((value for _, value in found(self.cells, name)), None)
+        return next((value for _, value in values_at(self.cells, name)), None)
 
     def text(self, field: str) -> str | None:
         """The field with no stray spaces, or None if it is blank or absent."""
-        value = self.cell(field)
+        value = self.cell(field) if field in self.columns else None
         return None if value is None else str(value).strip() or None
 
 
@@ -62,63 +63,114 @@ def naming_of(fields: Fields, chosen: Mapping[str, str]) -> Naming:
     )
 
 
+class Table:
+    """An open table: its first rows, which its columns are known by, and then all of its rows.
+
+    `chosen` gives the columns of some fields, by name, position or dotted path.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        fields: Fields,
+        chosen: Mapping[str, str],
+        encoding: str | None = None,
+        *,
+        is_results: bool = False,
+    ) -> None:
+        for field in chosen.keys() - fields.keys():
+            known = ", ".join(fields)
+            raise GroundnliError(f'{option("columns")}: "{field}" is not one of {known}.')
+        naming = replace(naming_of(fields, chosen), is_results=is_results)
+        self.path, self._fields = path, fields
+        self.head, self._rows = spy(_read_rows(path, encoding, naming), FIRST_ROWS)
+        if not self.head:
+            raise NoRowsError(f"{path} has no rows: it is empty, or has only a header.")
+        self.names = tuple(dict.fromkeys(name for row in self.head for name in row.cells))
+        if not self.names:
+            first = self.head[0]
+            raise GroundnliError(f"{path}, row {first.number}: {first.problem or 'empty'}.")
+        self.chosen = {field: self._find(field, name) for field, name in chosen.items()}
+
+    @cached_property
+    def columns(self) -> dict[str, str]:
+        """The chosen columns, and those that have a field's usual name."""
+        return _columns(self.names, self._fields, self.chosen)
+
+    def values(self, column: str) -> list[Any]:
+        """What the first rows hold in a column, or at a dotted path."""
+        held = (value for row in self.head for _, value in values_at(row.cells, column))
+        return [value for value in held if value is not None]
+
+    def rows(
+        self, columns: Mapping[str, str], required: Iterable[str] = (), *, can_choose: bool = True
+    ) -> Iterator[FieldRow]:
+        """Every row, read by these columns."""
+        # JSON records need not have the same keys: a premise may first turn up in row 100.
+        columns_of = lru_cache(maxsize=64)(lambda names: _columns(names, self._fields, columns))
+        present = columns_of(self.names)
+        for field in required:
+            if field not in present:
+                raise self._lack(field, columns.get(field), can_choose)
+        prefix = f"{self.path}, row "
+        return (
+            FieldRow(
+                f"{prefix}{row.number}", row.cells, columns_of(tuple(row.cells)), row.problem, row
+            )
+            for row in self._rows
+        )
+
+    def _find(self, field: str, name: str) -> str:
+        """The column that a user's name or position means."""
+        if name in self.names:
+            return name
+        if name.isdecimal() and 0 < int(name) <= len(self.names):
+            return self.names[int(name) - 1]
+        if "." in name and any(values_at(row.cells, name) for row in self.head):
+            return name
+        for own in self.names:
+            if column_key(own) == column_key(name):
+                return own
+        raise self._lack(field, name, can_choose=True)
+
+    def _lack(self, field: str, name: str | None, can_choose: bool) -> GroundnliError:
+        if table_format(self.path) == ".tar":
+            consume(self._rows)  # If a sample's files lie apart, that is the cause to name.
+        lacking = f'column "{name}"' if name else f"{field} column"
+        naming = option("columns", {field: "NAME"})
+        remedy = f"Name one with {naming}, or by its number" if can_choose else f"Call it {field}"
+        return GroundnliError(
+            f"{self.path} has no {lacking}; it has {', '.join(self.names)[:200]}. {remedy}."
+        )
+
+
 def read_fields(
     path: Path,
     fields: Fields,
     required: Iterable[str],
-    chosen: Mapping[str, str] | None = None,
     *,
     encoding: str | None = None,
     can_choose: bool = True,
-    guess: Guess | None = None,
 ) -> Iterator[FieldRow]:
-    """Stream a table of any format. `chosen` names the columns of some fields."""
-    chosen = dict(chosen or {})
-    for field in chosen.keys() - fields.keys():
-        raise GroundnliError(f'{option("columns")}: "{field}" is not one of {", ".join(fields)}.')
-    head, rows = spy(
-        _read_rows(path, encoding, naming_of(fields, chosen)), _ROWS_SEARCHED_FOR_COLUMNS
-    )
-    if not head:
-        raise NoRowsError(f"{path} has no rows: it is empty, or has only a header.")
-    names = tuple(dict.fromkeys(name for row in head for name in row.cells))
-    if not names:
-        raise GroundnliError(f"{path}, row {head[0].number}: {head[0].problem or 'empty'}.")
-    for field, name in chosen.items():
-        if name.isdecimal() and name not in names and 0 < int(name) <= len(names):
-            chosen[field] = names[int(name) - 1]
-    wanted = (guess(head, chosen | _columns(names, fields, chosen)) if guess else {}) | chosen
-    paths = {
-        field: name
-        for field, name in wanted.items()
-        if name not in names and "." in name and any(any(found(row.cells, name)) for row in head)
-    }
-    find = lru_cache(maxsize=64)(lambda own: _columns(own, fields, wanted) | paths)
-    for field in [*chosen, *required]:
-        if field not in find(names):
-            lacking = f'column "{chosen[field]}"' if field in chosen else f"{field} column"
-            naming = option("columns", {field: "NAME"})
-            remedy = (
-                f"Name one with {naming}, or by its number" if can_choose else f"Call it {field}"
-            )
-            raise GroundnliError(
-                f"{path} has no {lacking}; it has {', '.join(names)[:200]}. {remedy}."
-            )
-    return (
-        FieldRow(f"{path}, row {row.number}", row.cells, find(tuple(row.cells)), row.problem, row)
-        for row in rows
-    )
+    """Stream a table whose columns have their usual names."""
+    return Table(path, fields, {}, encoding).rows({}, required, can_choose=can_choose)
 
 
-def _columns(names: Sequence[str], fields: Fields, chosen: Mapping[str, str]) -> dict[str, str]:
-    taken = {column_key(name) for name in chosen.values()}
+def _columns(names: Sequence[str], fields: Fields, given: Mapping[str, str]) -> dict[str, str]:
+    """Each field's column among `names`: the given one or, failing that, one of a usual name."""
+    taken = {column_key(name) for name in given.values()}
     by_key = {column_key(name): name for name in reversed(names)}
     columns: dict[str, str] = {}
     for field, usual in fields.items():
-        free = (key for key in map(column_key, usual) if key not in taken)
-        for key in [column_key(chosen[field])] if field in chosen else free:
-            if key in by_key:
-                columns.setdefault(field, by_key[key])
+        name = given.get(field)
+        if name is None:
+            own = [by_key.get(key) for key in map(column_key, usual) if key not in taken]
+        elif name in names or ("." in name and column_key(name.partition(".")[0]) in by_key):
+            own = [name]
+        else:
+            own = [by_key.get(column_key(name))]
+        if column := next(filter(None, own), None):
+            columns[field] = column
     return columns
 
 

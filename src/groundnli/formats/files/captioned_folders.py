@@ -19,16 +19,27 @@ def read_captioned_folder(folder: Path, encoding: str | None) -> Iterator[Row]:
         )
     for number, photo in enumerate(photos, 1):
         name, caption, problem = photo.relative_to(folder).as_posix(), "", None
+        members = {}
         try:
             if text_file := caption_beside(photo):
-                with open_text(text_file, encoding) as file:
-                    caption = file.read(MAX_ROW_CHARACTERS)
+                members["caption"] = text_file.relative_to(folder).as_posix()
+                caption = _whole_text(text_file, encoding)
         except GroundnliError as error:
             problem = str(error).rstrip(".")
-        yield Row(number, {"image": name, "caption": caption}, problem)
+        yield Row(number, {"image": name, "caption": caption}, problem, members=members)
 
 
 def caption_beside(photo: Path) -> Path | None:
     ends = (own for end in CAPTION_EXTENSIONS for own in (end, end.upper()))
     beside = (path for end in ends for path in (photo.with_suffix(end), Path(f"{photo}{end}")))
     return next(filter(Path.is_file, beside), None)
+
+
+def _whole_text(path: Path, encoding: str | None) -> str:
+    with open_text(path, encoding) as file:
+        text = file.read(MAX_ROW_CHARACTERS + 1)
+    if len(text) > MAX_ROW_CHARACTERS:
+        raise GroundnliError(
+            f"{path} is longer than the limit of {MAX_ROW_CHARACTERS:,} characters."
+        )
+    return text

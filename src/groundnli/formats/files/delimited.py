@@ -12,7 +12,7 @@ from more_itertools import peekable
 
 from groundnli.core.limits import MAX_ROW_CHARACTERS
 from groundnli.formats.rows import (
-    FORMULA_STARTS,
+    FORMULA,
     LINES_SEARCHED_FOR_HEADER,
     Naming,
     Row,
@@ -20,6 +20,7 @@ from groundnli.formats.rows import (
     read_lines,
 )
 
+_ONLY_IN_RESULTS = {"probabilities.entailment", "source.fingerprint"}
 _DELIMITERS = "\t,;|"
 _QUOTED_FOR_ITS_QUOTES = re.compile(r'"[^"]*(?:""[^"]*)+"')
 
@@ -74,13 +75,15 @@ def read_delimited(path: Path, encoding: str | None, naming: Naming) -> Iterator
     if not (dialect := Dialect.of(path, encoding, naming)):
         return
     width = len(dialect.names)
+    is_escaped = naming.is_results or not _ONLY_IN_RESULTS.isdisjoint(dialect.names)
     for number, cells, more_lines in dialect.records(path, encoding):
         if cells is None:
             yield Row(number, {}, "a quotation mark is not closed, or not doubled inside a cell")
         elif "".join(cells).strip() not in ("", "```"):  # A fence is left of a pasted table.
-            cells = [c[1:] if c[:1] == "'" and c[1:2] in FORMULA_STARTS else c for c in cells]
+            if is_escaped:
+                cells = [c[1:] if c[:1] == "'" and FORMULA.match(c) else c for c in cells]
             problem = None
-            if any(cell.strip() for cell in cells[width:]):
+            if len(cells) > width and any(cell.strip() for cell in cells[width:]):
                 problem = f"the row has {len(cells)} cells, and the header names {width}"
                 cells[width - 1] = dialect.delimiter.join(cells[width - 1 :])
             named = dict(zip_longest(dialect.names, cells[:width], fillvalue=""))

@@ -11,29 +11,72 @@ from more_itertools import chunked
 from pyarrow import parquet
 
 from groundnli.core.errors import GroundnliError, first_line
+from groundnli.formats.files.json_text import DECODER
 from groundnli.formats.rows import Row, as_json_value
 
 Records = Callable[[], Iterable[Mapping[str, Any]]]
 
-_ROWS_READ, _ROWS_WRITTEN = 32, 512
+_ROWS_READ, _BYTES_READ = 32, 8_000_000
+_ROWS_WRITTEN = 512
 
 
 def read_parquet(path: Path) -> Iterator[Row]:
     try:
         with parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
             classes = _class_names(file.schema_arrow.metadata or {})
-            rows = (row for batch in file.iter_batches(_ROWS_READ) for row in _rows(batch))
+            batches = file.iter_batches(_rows_a_batch(file.metadata))
+            rows = (row for batch in batches for row in _rows(batch, classes))
             for number, row in enumerate(rows, 1):
-                yield Row(
-                    number, {k: classes[k].get(v, v) if k in classes else v for k, v in row.items()}
-                )
+                yield Row(number, row)
     except (pa.ArrowException, ValueError, OSError) as error:
         raise GroundnliError(f"{path} cannot be read as Parquet: {first_line(error)}") from None
 
 
-def _rows(batch: pa.RecordBatch) -> Iterator[dict[str, Any]]:
-    for cells in zip(*map(_cells, batch.columns), strict=True):
-        yield dict(zip(batch.schema.names, cells, strict=True))
+def has_column(path: Path, dotted_name: str) -> bool:
+    with suppress(pa.ArrowException, OSError), parquet.ParquetFile(path) as file:
+        return any(column.path == dotted_name for column in file.schema)
+    return False
+
+
+def map_json(cell: Any, kind: pa.DataType, convert: Callable[[Any], Any]) -> Any:
+    """The cell with `convert` applied to each value of Arrow's JSON type, at any depth."""
+    if cell is None:
+        return None
+    if getattr(kind, "extension_name", None) == "arrow.json":
+        return convert(cell)
+    if pa.types.is_struct(kind):
+        return {field.name: map_json(cell.get(field.name), field.type, convert) for field in kind}
+    if hasattr(kind, "value_field"):  # Any kind of list.
+        return [map_json(item, kind.value_type, convert) for item in cell]
+    return cell
+
+
+def _rows_a_batch(metadata: parquet.FileMetaData) -> int:
+    """Many for speed, but few where rows hold photos."""
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    row_bytes = max((g.total_byte_size // max(g.num_rows, 1) for g in groups), default=0)
+    return int(max(1, min(_ROWS_READ, _BYTES_READ // (row_bytes + 1))))
+
+
+def _rows(
+    batch: pa.RecordBatch, classes: Mapping[str, Mapping[int, str]]
+) -> Iterator[dict[str, Any]]:
+    names, columns = batch.schema.names, []
+    for name, column in zip(names, batch.columns, strict=True):
+        cells = _cells(column)
+        if name in classes:
+            cells = [classes[name].get(cell, cell) for cell in cells]
+        elif "arrow.json" in str(column.type):  # Hugging Face's `Json`
+            cells = [map_json(cell, column.type, _decoded) for cell in cells]
+        columns.append(cells)
+    return (dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True))
+
+
+def _decoded(text: str) -> Any:
+    try:
+        return DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _cells(column: pa.Array) -> list[Any]:

@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -10,11 +11,16 @@ from typing import Any, NamedTuple
 from zipfile import BadZipFile, ZipFile
 
 import openpyxl
+from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
 
 from groundnli.core.errors import GroundnliError, first_line
 from groundnli.core.limits import MAX_SPREADSHEET_BYTES
 from groundnli.formats.rows import LINES_SEARCHED_FOR_HEADER, Row, column_names
+
+Rows = Iterator[tuple[int, list[str]]]
+
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)["'][^>]*>""")
 
 
 class Table(NamedTuple):
@@ -27,7 +33,8 @@ def read_spreadsheet(path: Path, is_known: Callable[[str], bool]) -> Iterator[Ro
     with opened_workbook(path) as book:
         if not (table := table_in(book, is_known)):
             return
-        for number, cells in _filled_rows(table.sheet):
+        merged = _merged_rows(table.sheet, table.header)
+        for number, cells in _spread(_filled_rows(table.sheet), merged):
             if number > table.header:
                 own = column_names([*table.names, *[""] * (len(cells) - len(table.names))])
                 yield Row(number, dict(zip_longest(own, cells, fillvalue="")))
@@ -58,14 +65,44 @@ def table_in(book: Any, is_known: Callable[[str], bool]) -> Table | None:
     return max(candidates, key=lambda table: sum(map(is_known, table.names)), default=None)
 
 
-def _filled_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+def _filled_rows(sheet: Any) -> Rows:
     sheet.reset_dimensions()  # Some programs state a wrong size.
     for number, row in enumerate(sheet.iter_rows(), 1):
+        if not row:
+            continue  # A million of these lie above a formatted cell in the last row.
         cells = [_text(cell) for cell in row]
         while cells and not cells[-1].strip():
             cells.pop()
         if cells:
             yield number, cells
+
+
+def _merged_rows(sheet: Any, header: int) -> dict[int, list[tuple[int, int]]]:
+    """By its first row, the column and the last row of each merged cell under the header."""
+    merged, text = defaultdict(list), b""
+    # openpyxl gives merged cells only if it holds the whole sheet in memory.
+    with sheet._get_source() as xml:
+        while block := xml.read(1 << 20):
+            text = text[text.rfind(b">") + 1 :] + block
+            for ref in _MERGED.findall(text) if b"mergeCell" in text else ():
+                column, first, _, last = range_boundaries(ref.decode())
+                if header < first < last:
+                    merged[first].append((column - 1, last))
+    return merged
+
+
+def _spread(rows: Rows, merged: Mapping[int, list[tuple[int, int]]]) -> Rows:
+    """A cell that is merged over several rows belongs to each of them."""
+    running: dict[int, tuple[str, int]] = {}
+    for number, cells in rows:
+        running = {column: own for column, own in running.items() if own[1] >= number}
+        for column, (text, _) in running.items():
+            cells += [""] * (column + 1 - len(cells))
+            cells[column] = text
+        for column, last in merged.get(number, ()):
+            if column < len(cells):
+                running[column] = cells[column], last
+        yield number, cells
 
 
 def _text(cell: Any) -> str:

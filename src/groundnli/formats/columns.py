@@ -1,0 +1,209 @@
+"""Deciding, once for an input, which columns hold its claims, questions and photos."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from groundnli.core.errors import GroundnliError
+from groundnli.core.spelling import option
+from groundnli.formats import conversations
+from groundnli.formats.conversations import as_turns, content_key, is_answer, is_conversation
+from groundnli.formats.nesting import claims_at, values_at
+from groundnli.formats.rows import column_key
+from groundnli.formats.tables import Table
+
+ONE_PREMISE = "A premise must be one text: join its passages, or write its record out"
+
+_CERTAIN_CLAIMS = ("claim", "hypothesis", "sentence2")
+_CAPTIONS = ("caption", "captions", "text")
+_ANSWERS = ("answer", "response", "output", "prediction", "completion", "chosen", "rejected")
+_LAST_RESORTS = ("comment", "txt", "sentences", "raw")
+"""Names that often mean something else, so they count only where no other does."""
+_CLAIM_LIKE = re.compile(
+    r"(?:.* )?(?:caption|answer|response|output|completion|generation|pred|predict(?:ions?)?"
+    r"|(?:generated|predicted|output|response|answer|model) text)(?: \w| \d+)?"
+)
+"""Matches the words of a name such as `model_answer` or `caption_2`."""
+_NOT_A_CLAIM = re.compile(r"(?:gt|gold|ground|ref|reference|correct|expected|neg\w*|is|has|num) .*")
+_LABEL_OR_NUMBER = re.compile(r"(?i)entailment|neutral|contradiction|true|false|[-+\d.e]*")
+_ASKS = re.compile(r"(?i)\?|<image>|^\s*(?:describe|what|how|which|who|where|why|is|are|please)\b")
+_PAIRS = {"assistant": ("user", "human"), "output": ("input",), "answer": ("question",)}
+"""The keys of an answer and its question, where a list has an object for each exchange."""
+_QUESTIONS = ("instruction", "query", "userinput", "problem", "input")
+_PHOTOS = """images filename filepath path img imgpath jpg png webp jpeg imageid imageurl
+url""".split()
+
+
+def resolve_columns(table: Table) -> dict[str, str]:
+    """The column or dotted path of each field. It is an error if two could be the claim."""
+    columns = dict(table.columns)
+    if "claim" not in table.chosen:
+        columns.pop("claim", None)
+        columns |= _claim_columns(table, columns)
+    claim = columns.get("claim", "")
+    _refuse_several_premises(table, claim, columns.get("premise", ""))
+    if question := _question_column(table, claim, columns):
+        columns["question"] = question
+    if "image" not in columns and (photo := _photo_column(table, columns)):
+        columns["image"] = photo
+    return columns
+
+
+def first_release_columns(table: Table) -> dict[str, str]:
+    """The columns that results with `source.format` 1 were read by. They store no mapping."""
+    columns = dict(table.columns)
+    if "claim" not in table.chosen:
+        nested = ("conversations.*.value", "messages.*.content", "sentences.*.raw")
+        others = ("captions", "txt", "sentences", "raw", "response", "output", "answer")
+        claims = [
+            *_named(table, _CERTAIN_CLAIMS, table.chosen),
+            *_text_members(table)[:1],
+            *filter(None, [columns.get("claim")]),
+            *(path for path in nested if table.values(path)),
+            *_named(table, others, columns),
+        ]
+        columns |= {"claim": claims[0]} if claims else {}
+    if conversation := _conversation_around(table, columns.get("claim", "")):
+        columns["question"] = conversation
+    if not columns.keys() & {"image", "premise"} and (photos := _named(table, _PHOTOS, columns)):
+        columns["image"] = photos[0]
+    return columns
+
+
+def _claim_columns(table: Table, taken: Mapping[str, str]) -> dict[str, str]:
+    """The claim's column, with the question's where the layout settles both."""
+    certain = _named(table, _CERTAIN_CLAIMS, taken)
+    if certain and column_key(certain[0]) == "claim":
+        return {"claim": certain[0]}
+    if not certain and "caption" in _text_members(table) and "caption" not in taken.values():
+        return {"claim": "caption"}  # A caption file outranks the metadata beside it.
+    names = certain or list(_candidates(table, taken))
+    keys, layout = {column_key(name): name for name in names}, {}
+    answers_text = len(keys) > 1 and keys.keys() & _CAPTIONS == {"text"} and "question" not in taken
+    if answers_text and _asks(table, keys["text"]):
+        layout["question"] = keys.pop("text")  # LLaVA's question files
+    if keys.keys() == {"answer", "prediction"}:
+        del keys["answer"]  # VLMEvalKit's reference
+    if not keys.keys().isdisjoint(_CAPTIONS):
+        keys = {k: name for k, name in keys.items() if k in _CAPTIONS or _has_words(table, name)}
+    if len(keys) > 1:
+        *others, last = keys.values()
+        quoted = ", ".join(f'"{name}"' for name in others)
+        raise GroundnliError(
+            f'{table.path}: the claim could be in {quoted} or "{last}". Name one, as with '
+            f"{option('columns', {'claim': last})}."
+        )
+    resorts = ["sentences.*.raw"] if table.values("sentences.*.raw") else []  # Karpathy's split
+    claims = [*keys.values(), *resorts, *_named(table, _LAST_RESORTS, taken)]
+    return layout | {"claim": claims[0]} if claims else {}
+
+
+def _candidates(table: Table, taken: Mapping[str, str]) -> Iterator[str]:
+    """Each column or path that could hold the claims."""
+    members = _text_members(table)
+    for name in table.names:
+        if name in taken.values():
+            continue
+        words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)).lower()
+        if path := _answers_path(table, name):
+            yield path
+        elif (
+            column_key(name) in (*_CAPTIONS, *_ANSWERS)
+            or name in members
+            or (_CLAIM_LIKE.fullmatch(words) and not _NOT_A_CLAIM.fullmatch(words))
+        ):
+            yield name
+
+
+def _answers_path(table: Table, name: str) -> str | None:
+    """The path to the answers, if the column holds conversations that end in one."""
+    for cell in table.values(name):
+        last = cell[-1] if isinstance(cell, list) and cell else None
+        if is_answer(last):
+            return f"{name}.*.{content_key(last)}"
+        for answer, questions in _PAIRS.items():
+            if isinstance(last, dict) and answer in last and last.keys() & questions:
+                return f"{name}.*.{answer}"
+    return None
+
+
+def _refuse_several_premises(table: Table, claim: str, premise: str) -> None:
+    """One message, where every row would get the same error."""
+    if "*" in premise and claim.startswith(premise.rpartition("*")[0]):
+        return  # Each claim has its own, in the same item of a list.
+    held = [[v for _, v in values_at(row.cells, premise) if v is not None] for row in table.head]
+    several = [len(own) > 1 or isinstance(own[0], list | dict) for own in held if own]
+    if several and all(several):
+        raise GroundnliError(f'{table.path}: "{premise}" holds a list or an object. {ONE_PREMISE}.')
+
+
+def _question_column(table: Table, claim: str, columns: Mapping[str, str]) -> str | None:
+    conversation = _conversation_around(table, claim)
+    if chosen := table.chosen.get("question"):
+        return conversation if conversation and chosen.startswith(f"{conversation}.*") else None
+    if conversation and any(map(conversations.is_question, _turns(table, conversation))):
+        return conversation
+    parent, _, key = claim.rpartition(".")
+    for path in (f"{parent}.{question}" for question in _PAIRS.get(key, ()) if parent):
+        if table.values(path):
+            return path
+    if "question" in columns or column_key(claim) in (*_CERTAIN_CLAIMS, "caption", "captions"):
+        return None
+    prompts = (
+        name
+        for name in table.names
+        if name != claim.partition(".")[0]
+        and any(is_conversation(cell) and not is_answer(cell[-1]) for cell in table.values(name))
+    )
+    return next(iter([*prompts, *_named(table, _QUESTIONS, columns)]), conversation)
+
+
+def _photo_column(table: Table, columns: Mapping[str, str]) -> str | None:
+    question = columns.get("question", "")
+    photos = [photo for turn in _turns(table, question) for photo in conversations.photos_of(turn)]
+    if any(photos):
+        return question
+    # Beside a premise, a `url` or a `path` is more likely the text's.
+    names = _PHOTOS[:1] if "premise" in columns else _PHOTOS
+    return next(iter(_named(table, names, columns)), None)
+
+
+def _conversation_around(table: Table, claim: str) -> str | None:
+    """The path of the list of turns that the claims are in, if they are in one."""
+    for place, _ in (own for row in table.head for own in claims_at(row.cells, claim)):
+        for depth, step in enumerate(place):
+            path = ".".join(map(str, place[:depth]))
+            if isinstance(step, int) and any(map(is_conversation, table.values(path))):
+                return path
+    return None
+
+
+def _turns(table: Table, path: str) -> list[Any]:
+    return [turn for prompt in table.values(path) for turn in as_turns(prompt) or ()]
+
+
+def _named(table: Table, keys: Sequence[str], taken: Mapping[str, str]) -> list[str]:
+    """The free columns that have these names, in the order of `keys`."""
+    free = [name for name in table.names if name not in taken.values()]
+    return [name for key in keys for name in free if column_key(name) == key]
+
+
+def _text_members(table: Table) -> list[str]:
+    """The cells that are whole text files of a tar's samples or of a folder, in their order."""
+    names = (
+        name
+        for row in table.head
+        for name, member in row.members.items()
+        if isinstance(row.cells[name], str) and not member.lower().endswith(".json")
+    )
+    return list(dict.fromkeys(names))
+
+
+def _asks(table: Table, name: str) -> bool:
+    texts = list(map(str, table.values(name)))
+    return 2 * sum(bool(_ASKS.search(text)) for text in texts) >= len(texts)
+
+
+def _has_words(table: Table, name: str) -> bool:
+    """False for a column of labels or scores, such as a classifier's `prediction`."""
+    return not all(_LABEL_OR_NUMBER.fullmatch(str(cell).strip()) for cell in table.values(name))
