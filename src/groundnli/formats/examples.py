@@ -8,14 +8,13 @@ from functools import cached_property
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example, Photo
 from groundnli.core.labels import Gold, parse_gold
 from groundnli.core.spelling import option
 from groundnli.formats.claim_rows import claim_rows
-from groundnli.formats.columns import ONE_PREMISE, first_release_columns, resolve_columns
+from groundnli.formats.columns import ONE_PREMISE, resolve_columns
 from groundnli.formats.nesting import Place
 from groundnli.formats.photo_names import PhotoFolder, held_photo
 from groundnli.formats.rows import Naming, Row, as_json_value, column_key
@@ -47,12 +46,6 @@ _SHOWN = ("id", "image", "premise", "claim")
 """Fields that results have under their own names. The label is not one: there it is the verdict."""
 
 
-class _Resolution(NamedTuple):
-    mapping: dict[str, str]
-    changed: list[str]
-    """The fields that version 0.1 read from another column. Its journals must not be resumed."""
-
-
 @dataclass(frozen=True)
 class ExampleFile:
     """A table of examples, and how to read it."""
@@ -77,10 +70,17 @@ class ExampleFile:
     def parts(self) -> list["ExampleFile"]:
         return self.shards or [self]
 
-    @property
+    @cached_property
     def mapping(self) -> Mapping[str, str]:
-        """The column or dotted path of each field. It is the same for every shard."""
-        return self._resolution.mapping if self.settled is None else self.settled
+        """The column or dotted path of each field. The first shard with rows decides for all."""
+        if self.settled is not None:
+            return self.settled
+        if self.resolve is resolve_columns:  # Older results were made without this check.
+            refuse_if_mixed(self.path)
+        for path in self._shard_paths:
+            with suppress(NoRowsError):
+                return self._resolve(self._open(path))
+        return {} if self._shard_paths else self._resolve(self._open(self.path))
 
     @cached_property
     def photo_folder(self) -> Path:
@@ -121,8 +121,6 @@ class ExampleFile:
     @property
     def settings(self) -> list[str]:
         parts = [f"{field}={name}" for field, name in sorted(self.columns.items())]
-        if self.settled is None:
-            parts += [f"{field}:{self.mapping.get(field)}" for field in self._resolution.changed]
         parts += [f"encoding:{self.encoding}"] if self.encoding != "utf-8" else []
         parts += [f"labels:{','.join(self.labels)}"] if self.labels else []
         return parts + (["caption-per-line"] if self.caption_per_line else [])
@@ -184,30 +182,19 @@ class ExampleFile:
     def _shard_paths(self) -> list[Path]:
         return shards_of(self.path)
 
-    @cached_property
-    def _resolution(self) -> _Resolution:
-        """By the first table that has rows."""
-        if self.resolve is resolve_columns:
-            refuse_if_mixed(self.path)
-        for path in self._shard_paths:
-            with suppress(NoRowsError):
-                return self._resolve(self._open(path))
-        return _Resolution({}, []) if self._shard_paths else self._resolve(self._open(self.path))
-
-    def _resolve(self, table: Table) -> _Resolution:
-        mapping, earlier = self.resolve(table), first_release_columns(table)
-        if "claim" in mapping:
+    def _resolve(self, table: Table) -> dict[str, str]:
+        if "claim" in (mapping := self.resolve(table)):
             self.log_mapping(mapping)
-        return _Resolution(mapping, [f for f in FIELDS if mapping.get(f) != earlier.get(f)])
+        return mapping
 
     def _open(self, path: Path) -> Table:
         return Table(path, FIELDS, self.columns, self.encoding)
 
     def _records(self, required: Iterable[str] = ()) -> Iterator[FieldRow]:
         table = self._open(self.path)
-        if self.settled is None and self.path.is_file() and "_resolution" not in vars(self):
+        if self.settled is None and self.path.is_file() and "mapping" not in vars(self):
             # Fills the cached property, since a large workbook or JSON file is slow to open.
-            vars(self)["_resolution"] = self._resolve(table)
+            vars(self)["mapping"] = self._resolve(table)
         return table.rows(self.mapping, required)
 
     def _first_photo_names(self) -> list[str]:
