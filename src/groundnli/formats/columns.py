@@ -119,7 +119,7 @@ def _answers_path(table: Table, name: str) -> str | None:
     """The path to the answers, if the column holds conversations that end in one."""
     for cell in table.values(name):
         last = cell[-1] if isinstance(cell, list) and cell else None
-        if is_answer(last):
+        if last and is_answer(last):
             return f"{name}.*.{content_key(last)}"
         for answer, questions in _PAIRS.items():
             if isinstance(last, dict) and answer in last and last.keys() & questions:

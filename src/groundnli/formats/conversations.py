@@ -6,7 +6,10 @@ text or a photo. A photo is either given in the turn, or only marked there and l
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any
+
+from more_itertools import last
 
 Turn = Mapping[str, Any]
 
@@ -61,7 +64,7 @@ def text_of_part(part: Any) -> str | None:
 def as_turns(prompt: Any) -> list[Turn] | None:
     """A prompt as a conversation. None if it is some other list or object."""
     if is_conversation(prompt):
-        return [turn for turn in prompt if speaker(turn)]
+        return [turn if speaker(turn) else {} for turn in prompt]
     if speaker(prompt):
         return [prompt]
     if isinstance(prompt, list):
@@ -72,9 +75,17 @@ def as_turns(prompt: Any) -> list[Turn] | None:
     return [] if prompt is None else [{"role": "user", "content": str(prompt)}]
 
 
+def history_turns(history: Any) -> list[Turn]:
+    """The turns of a `history` of [question, answer] pairs, as LLaMA-Factory and ms-swift have."""
+    pairs = [p for p in history if isinstance(p, list)] if isinstance(history, list) else []
+    roles = ("user", "assistant")
+    return [{"role": r, "content": text} for p in pairs for r, text in zip(roles, p, strict=False)]
+
+
 def last_question(turns: Sequence[Turn]) -> str:
-    """The text of the user's latest turns, without the marks of photos."""
-    texts = (" ".join(_texts(turn)) for turn in _by_exchange(turns)[-1])
+    """The text of the user's latest turns in a row, without the marks of photos."""
+    runs = [list(run) for asks, run in groupby(turns, is_question) if asks]
+    texts = (" ".join(_texts(turn)) for turn in last(runs, []))
     return PHOTO_MARK.sub("", "\n".join(texts)).strip()
 
 
@@ -86,32 +97,22 @@ def photos_of(turn: Turn) -> list[Any]:
     return given or [mark[1] for text in _texts(turn) for mark in PHOTO_MARK.finditer(text)]
 
 
-def photos_in_view(turns: Sequence[Turn], listed: Sequence[Any]) -> list[Any]:
-    """The photos that an answer after `turns` is about: those of the latest question with any.
+def photos_in_view(turns: Sequence[Turn], answer: int, listed: Sequence[Any]) -> list[Any]:
+    """The photos that the turn at index `answer` is about: the last ones shown before it.
 
-    `listed` are the record's own photos, which the marks stand for in order.
+    `listed` are the record's own photos, which the marks in the turns stand for in order.
     """
-    exchanges = ([p for turn in asked for p in photos_of(turn)] for asked in _by_exchange(turns))
-    *earlier, latest = list(filter(None, exchanges)) or [[]]
+    latest, end, count = [], 0, 0
+    for is_models, run in groupby(turns[:answer], is_answer):
+        shown = [photo for turn in run for photo in photos_of(turn)]
+        count += len(shown)
+        if shown and not is_models:
+            latest, end = shown, count
     if not listed:
         return [photo for photo in latest if photo is not None]
-    start = sum(map(len, earlier))
-    if len(listed) == 1 or not latest or start + len(latest) > len(listed):
-        return list(listed)
-    return list(listed[start : start + len(latest)])
-
-
-def _by_exchange(turns: Sequence[Turn]) -> list[list[Turn]]:
-    """The user's turns, in runs that no answer interrupts. There is always one run."""
-    runs: list[list[Turn]] = [[]]
-    is_answered = False
-    for turn in turns:
-        if is_question(turn):
-            if is_answered and runs[-1]:
-                runs.append([])
-            runs[-1].append(turn)
-        is_answered = not is_question(turn)
-    return runs
+    count += sum(len(photos_of(turn)) for turn in turns[answer:])
+    # Unless there is a mark for each, it is not known which photo goes where.
+    return list(listed[end - len(latest) : end] if latest and count == len(listed) else listed)
 
 
 def _parts(turn: Turn) -> list[Any]:

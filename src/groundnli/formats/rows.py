@@ -5,7 +5,7 @@ import gzip
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +17,8 @@ from groundnli.core.limits import MAX_ROW_CHARACTERS
 from groundnli.core.spelling import option
 
 _DEEPEST = 50
+_OTHER_NAMES = {"answer", "response", "output", "prediction", "completion", "filename", "filepath"}
+"""Names that mark a header, though they are no field's usual name."""
 LINES_SEARCHED_FOR_HEADER = 30
 JSON_FORMATS = (".json", ".jsonl", ".ndjson")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -46,11 +48,14 @@ class Naming:
     keys: Set[str]
     by_position: bool = False
     """Columns were chosen by number, so there may be none."""
-    is_results: bool = False
-    """`check` wrote the table."""
 
     def is_known(self, name: str) -> bool:
         return column_key(name) in self.keys
+
+
+def header_score(names: Iterable[str], is_known: Callable[[str], bool]) -> int:
+    """How many of a line's cells are names of columns."""
+    return sum(is_known(name) or column_key(name) in _OTHER_NAMES for name in names)
 
 
 def column_key(name: str) -> str:

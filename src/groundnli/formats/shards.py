@@ -96,8 +96,10 @@ def _refuse_unlisted(pattern: Path) -> None:
     """`glob` passes over a folder that it cannot list."""
     for parent in takewhile(lambda own: own.is_relative_to(root_of(pattern)), pattern.parents):
         for folder in glob.glob(f"{parent}/", recursive=True):  # noqa: PTH207
-            if not os.access(folder, os.R_OK | os.X_OK):
-                raise GroundnliError(f"{folder} cannot be read: Permission denied.")
+            try:
+                os.scandir(folder).close()
+            except OSError as error:
+                raise GroundnliError(f"{folder} cannot be read: {error.strerror}.") from None
 
 
 def _holds_results(file: Path) -> bool:

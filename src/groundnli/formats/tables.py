@@ -1,7 +1,7 @@
 """Reading any table as fields, found by the usual names of their columns."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,8 @@ from more_itertools import consume, spy
 from groundnli.core.errors import GroundnliError
 from groundnli.core.spelling import option
 from groundnli.formats.files.captioned_folders import read_captioned_folder
-from groundnli.formats.files.delimited import read_delimited
-from groundnli.formats.files.json_rows import read_json_rows
+from groundnli.formats.files.delimited import Dialect
+from groundnli.formats.files.json_rows import JsonLayout
 from groundnli.formats.files.tars import read_tar
 from groundnli.formats.nesting import values_at
 from groundnli.formats.rows import JSON_FORMATS, Naming, Row, column_key, table_format
@@ -81,9 +81,9 @@ class Table:
         for field in chosen.keys() - fields.keys():
             known = ", ".join(fields)
             raise GroundnliError(f'{option("columns")}: "{field}" is not one of {known}.')
-        naming = replace(naming_of(fields, chosen), is_results=is_results)
+        naming = naming_of(fields, chosen)
         self.path, self._fields = path, fields
-        self.head, self._rows = spy(_read_rows(path, encoding, naming), FIRST_ROWS)
+        self.head, self._rows = spy(_read_rows(path, encoding, naming, is_results), FIRST_ROWS)
         if not self.head:
             raise NoRowsError(f"{path} has no rows: it is empty, or has only a header.")
         self.names = tuple(dict.fromkeys(name for row in self.head for name in row.cells))
@@ -174,7 +174,7 @@ def _columns(names: Sequence[str], fields: Fields, given: Mapping[str, str]) -> 
     return columns
 
 
-def _read_rows(path: Path, encoding: str | None, naming: Naming) -> Iterator[Row]:
+def _read_rows(path: Path, encoding: str | None, naming: Naming, is_results: bool) -> Iterator[Row]:
     extension = table_format(path)
     if path.is_dir():
         return read_captioned_folder(path, encoding)
@@ -196,5 +196,6 @@ def _read_rows(path: Path, encoding: str | None, naming: Naming) -> Iterator[Row
     if extension == ".tar":
         return read_tar(path, encoding)
     if extension in JSON_FORMATS:
-        return read_json_rows(path, encoding, naming.is_known)
-    return read_delimited(path, encoding, naming)
+        return JsonLayout.of(path, encoding, naming.is_known).rows(path, encoding)
+    dialect = Dialect.of(path, encoding, naming)
+    return dialect.rows(path, encoding, is_results=is_results) if dialect else iter(())

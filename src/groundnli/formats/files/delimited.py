@@ -17,10 +17,12 @@ from groundnli.formats.rows import (
     Naming,
     Row,
     column_names,
+    header_score,
     read_lines,
 )
 
 _ONLY_IN_RESULTS = {"probabilities.entailment", "source.fingerprint"}
+_STRAY_QUOTE = "a quotation mark is not closed, or not doubled inside a cell"
 _DELIMITERS = "\t,;|"
 _QUOTED_FOR_ITS_QUOTES = re.compile(r'"[^"]*(?:""[^"]*)+"')
 
@@ -52,6 +54,23 @@ class Dialect:
         header = _find_header(read_lines(path, encoding), naming)
         return header and replace(header, is_quoted=header._needs_quoting(path, encoding))
 
+    def rows(self, path: Path, encoding: str | None, *, is_results: bool = False) -> Iterator[Row]:
+        """Only the results of `check` lose the apostrophe that guards a formula."""
+        width = len(self.names)
+        is_escaped = is_results or not _ONLY_IN_RESULTS.isdisjoint(self.names)
+        for number, cells, more_lines in self.records(path, encoding):
+            if cells is None:
+                yield Row(number, {}, _STRAY_QUOTE)
+            elif "".join(cells).strip() not in ("", "```"):  # A fence is left of a pasted table.
+                if is_escaped:
+                    cells = [c[1:] if c[:1] == "'" and FORMULA.match(c) else c for c in cells]
+                problem = None
+                if len(cells) > width and any(cell.strip() for cell in cells[width:]):
+                    problem = f"the row has {len(cells)} cells, and the header names {width}"
+                    cells[width - 1] = self.delimiter.join(cells[width - 1 :])
+                named = dict(zip_longest(self.names, cells[:width], fillvalue=""))
+                yield Row(number, named, problem, more_lines)
+
     def records(self, path: Path, encoding: str | None) -> Iterator[Record]:
         body = islice(read_lines(path, encoding), self.header_line, None)
         return (_quoted_records if self.is_quoted else _bare_records)(body, self.delimiter)
@@ -69,25 +88,6 @@ class Dialect:
         if self.delimiter in ",;" or self.is_quoted:
             return True
         return not has_even_rows(is_quoted=False) and has_even_rows(is_quoted=True)
-
-
-def read_delimited(path: Path, encoding: str | None, naming: Naming) -> Iterator[Row]:
-    if not (dialect := Dialect.of(path, encoding, naming)):
-        return
-    width = len(dialect.names)
-    is_escaped = naming.is_results or not _ONLY_IN_RESULTS.isdisjoint(dialect.names)
-    for number, cells, more_lines in dialect.records(path, encoding):
-        if cells is None:
-            yield Row(number, {}, "a quotation mark is not closed, or not doubled inside a cell")
-        elif "".join(cells).strip() not in ("", "```"):  # A fence is left of a pasted table.
-            if is_escaped:
-                cells = [c[1:] if c[:1] == "'" and FORMULA.match(c) else c for c in cells]
-            problem = None
-            if len(cells) > width and any(cell.strip() for cell in cells[width:]):
-                problem = f"the row has {len(cells)} cells, and the header names {width}"
-                cells[width - 1] = dialect.delimiter.join(cells[width - 1 :])
-            named = dict(zip_longest(dialect.names, cells[:width], fillvalue=""))
-            yield Row(number, named, problem, more_lines)
 
 
 def _find_header(every_line: Lines, naming: Naming) -> Dialect | None:
@@ -108,7 +108,7 @@ def _find_header(every_line: Lines, naming: Naming) -> Dialect | None:
         for number, line in lines
         for delimiter in [mark for mark in _DELIMITERS if mark in line] or ","
     ]
-    best = max(candidates, key=lambda candidate: sum(map(naming.is_known, candidate.names)))
+    best = max(candidates, key=lambda candidate: header_score(candidate.names, naming.is_known))
     is_header = any(naming.is_known(name) and not name.isdecimal() for name in best.names)
     if naming.by_position and not is_header and not all(map(str.isdecimal, candidates[0].names)):
         first = candidates[0]

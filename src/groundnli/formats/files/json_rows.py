@@ -12,7 +12,7 @@ from groundnli.core.errors import GroundnliError
 from groundnli.formats.files.json_text import DECODER, JsonText
 from groundnli.formats.rows import Row, open_text, read_lines
 
-_WRAPPING = ("annotations", "images", "data", "rows", "items", "results")
+_WRAPPING = ("annotations", "images", "data", "rows", "items", "results", "samples")
 """The keys under which an object may list its rows. COCO has both of the first two."""
 _KEYS_SEARCHED = 50
 
@@ -84,21 +84,17 @@ class JsonLayout:
                 yield _member(text, is_keyed=False)
         yield text.passed()
 
-
-def read_json_rows(
-    path: Path, encoding: str | None, is_known: Callable[[str], bool]
-) -> Iterator[Row]:
-    layout = JsonLayout.of(path, encoding, is_known)
-    if layout.is_lines:
-        yield from _read_lines(path, encoding)
-        return
-    names = {}
-    if layout.rows_under == "annotations":
-        photos = (row.cells for row in _read_members(path, encoding, JsonLayout("images")))
-        names = {str(photo.get("id")): photo.get("file_name") for photo in photos}
-    for row in _read_members(path, encoding, layout):
-        name = names.get(str(row.cells.get("image_id")))
-        yield Row(row.number, {**row.cells, "file_name": name}) if name else row
+    def rows(self, path: Path, encoding: str | None) -> Iterator[Row]:
+        if self.is_lines:
+            yield from _read_lines(path, encoding)
+            return
+        names = {}
+        if self.rows_under == "annotations":
+            photos = (row.cells for row in _read_members(path, encoding, JsonLayout("images")))
+            names = {str(photo.get("id")): photo.get("file_name") for photo in photos}
+        for row in _read_members(path, encoding, self):
+            name = names.get(str(row.cells.get("image_id")))
+            yield Row(row.number, {**row.cells, "file_name": name}) if name else row
 
 
 def _read_members(path: Path, encoding: str | None, layout: JsonLayout) -> Iterator[Row]:

@@ -16,7 +16,7 @@ from openpyxl.utils.escape import unescape
 
 from groundnli.core.errors import GroundnliError, first_line
 from groundnli.core.limits import MAX_SPREADSHEET_BYTES
-from groundnli.formats.rows import LINES_SEARCHED_FOR_HEADER, Row, column_names
+from groundnli.formats.rows import LINES_SEARCHED_FOR_HEADER, Row, column_names, header_score
 
 Rows = Iterator[tuple[int, list[str]]]
 
@@ -62,7 +62,7 @@ def table_in(book: Any, is_known: Callable[[str], bool]) -> Table | None:
         if sheet.sheet_state == "visible"
         for number, cells in islice(_filled_rows(sheet), LINES_SEARCHED_FOR_HEADER)
     )
-    return max(candidates, key=lambda table: sum(map(is_known, table.names)), default=None)
+    return max(candidates, key=lambda table: header_score(table.names, is_known), default=None)
 
 
 def _filled_rows(sheet: Any) -> Rows:
