@@ -55,7 +55,8 @@ def test_a_sample_is_seeded_and_estimates_the_whole(cli, word_judge, rows):
     command = ["check", "--input", "in.csv", "--images", "photos", "--sample", 90, "--json"]
     outcome = cli(*command)
     ids = [int(record["id"]) for record in outcome.records]
-    assert (len(set(ids)), max(ids) > 500) == (90, True)
+    assert len(set(ids)) == 90
+    assert max(ids) > 500
     assert "All 600 rows would take" in outcome.err
     assert f"About {sum(n % 3 > 0 for n in ids) / 90:.0%} of them are unsupported" in outcome.err
     assert cli(*command).out == outcome.out != cli(*command, "--seed", 1).out
@@ -66,7 +67,8 @@ def test_ray_stays_on_loopback_and_gives_the_same_verdicts_though_a_worker_is_ki
     command = [*CHECK, "--judge", "helpers:DiesOnce", "--output", "ray.jsonl"]
     attempts, complaints = run_isolated([*command, "--engine", "ray", "--workers", "2"])
     # With no outward interface, Ray's search for its own address fails before it is counted.
-    assert (attempts, "external connectivity" in complaints) == (0, False)
+    assert attempts == 0
+    assert "external connectivity" not in complaints
     assert Path("died").exists()
     subprocess.run([*CHECK, "--judge", "helpers:WordJudge", "--output", "local.jsonl"], check=True)
     assert Path("ray.jsonl").read_text() == Path("local.jsonl").read_text()
@@ -78,9 +80,10 @@ def test_a_closed_pipe_ends_quietly_and_keeps_the_work(cli, rows):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         process.stdout.close()
-        assert process.stderr.read() == b""
+        assert [line[:7] for line in process.stderr] == [b"Reading"]
     resumed = cli(*command[3:], "--resume")
-    assert (len(resumed.records), "Resuming: 0 " in resumed.err) == (600, False)
+    assert len(resumed.records) == 600
+    assert "Resuming: " in resumed.err
 
 
 @pytest.mark.slow
@@ -90,8 +93,10 @@ def test_a_full_disk_gets_one_line_and_keeps_the_work(cli, rows):
 
     command = [*CHECK, "--judge", "helpers:WordJudge", "--output", "o.jsonl"]
     failed = subprocess.run(command, capture_output=True, text=True, preexec_fn=small_disk)
-    assert (failed.returncode, len(failed.stderr.splitlines())) == (1, 1)
-    assert "Resuming: 0 " not in cli(*command[3:], "--resume").err
+    assert failed.returncode == 1
+    assert failed.stderr.splitlines()[-1].startswith("o.jsonl.journal: ")
+    assert "Traceback" not in failed.stderr
+    assert "Resuming: " in cli(*command[3:], "--resume").err
     ids = [json.loads(line)["id"] for line in Path("o.jsonl").read_text().splitlines()]
     assert ids == [str(n) for n in range(600)]
 

@@ -34,9 +34,40 @@ def test_resuming_goes_on_by_row_and_opens_no_finished_shard(cli, word_judge, mo
         ExampleFile, "read", lambda f, **own: opened.append(f.path.name) or read(f, **own)
     )
     assert cli(*CHECK, "--resume").status == 0
-    assert (ids(), len(word_judge.seen), opened) == (list(range(60)), 60, ["1.jsonl", "2.jsonl"])
-    write("in/0.jsonl", "{}")
-    assert "0.jsonl has changed" in cli(*CHECK, "--resume").err
+    assert ids() == list(range(60))
+    assert len(word_judge.seen) == 60
+    assert opened == ["1.jsonl", "2.jsonl"]
+
+
+@pytest.mark.parametrize("interrupt_after", [25, None])
+def test_resuming_refuses_a_changed_shard(cli, word_judge, interrupt_after):
+    word_judge.interrupt_after = interrupt_after
+    cli(*CHECK)
+    write("in/0.jsonl", json.dumps({"id": 0, "premise": "red", "claim": "blue"}))
+    outcome = cli(*CHECK, "--resume")
+    assert outcome.status == 1
+    assert "0.jsonl has changed" in outcome.err
+
+
+@pytest.mark.parametrize("limit", [[], ["--limit", "50"]])
+def test_resuming_tries_the_error_rows_of_finished_shards_again(cli, word_judge, photos, limit):
+    rows = [json.loads(line) for line in Path("in/1.jsonl").read_text().splitlines()]
+    rows[3]["image"] = "late.png"
+    write("in/1.jsonl", *map(json.dumps, rows))
+    command = (*CHECK, "--images", "photos", *limit)
+    assert cli(*command).status == 1
+    (photos / "red.png").rename(photos / "late.png")
+    word_judge.seen.clear()
+    assert cli(*command, "--resume").status == 0
+    assert [example.id for example in word_judge.seen] == ["23"]
+    assert ids() == list(range(50 if limit else 60))
+    assert not Path("o.jsonl.journal").exists()
+
+
+def test_an_empty_shard_is_passed_over(cli, word_judge):
+    write("in/1.jsonl")
+    assert cli(*CHECK).status == 0
+    assert ids() == [*range(20), *range(40, 60)]
 
 
 def test_a_limit_counts_across_shards_and_the_rest_stays_in(cli, word_judge):
@@ -63,4 +94,6 @@ def test_actors_fit_on_the_worker_nodes(nodes, workers, sizes):
 def test_ray_workers_read_their_own_shards_and_one_may_die():
     ray = ("--engine", "ray", "--workers", "2", "--judge", "helpers:DiesOnce")
     attempts, _ = run_isolated([sys.executable, "-m", "groundnli", *CHECK, *ray])
-    assert (attempts, Path("died").exists(), ids()) == (0, True, list(range(60)))
+    assert attempts == 0
+    assert Path("died").exists()
+    assert ids() == list(range(60))

@@ -18,12 +18,12 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pyarrow
+from groundnli.jobs.shard_book import ShardBook
 from pyarrow import parquet
 
 from groundnli.cli.main import run
 from groundnli.curation.reviewing.review import Review
 from groundnli.jobs.journal import Journal
-from groundnli.jobs.shard_book import ShardBook
 
 FIRST = Path(__file__).absolute().with_name("8888ce2")
 OWN_JUDGE = ("--judge", "users_program:Colours")

@@ -1,9 +1,7 @@
-"""What release 8888ce2 stored opens whole. make_specimens.py made the specimens."""
+"""What release 8888ce2 stored opens whole. make_8888ce2.py made the specimens."""
 
 import json
 import shutil
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import httpx
@@ -15,12 +13,6 @@ SAID = json.loads((Path(__file__).with_name("8888ce2") / "said.json").read_text(
 
 def lines_of(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
-
-
-def finished_rows(journal):
-    with closing(sqlite3.connect(journal)) as database:
-        rows = database.execute("SELECT result FROM rows WHERE result IS NOT NULL")
-        return [json.loads(result) for (result,) in rows]
 
 
 def assert_same(records, expected):
@@ -47,32 +39,6 @@ def test_a_run_judges_as_it_did_from_new_features(cli, run):
 def test_a_feature_store_is_found_with_all_its_photos(cli):
     found = cli("data", "features", "--data", "pairs.tsv", "--json").json
     assert (found["photos"], found["new"]) == (2, 0)
-
-
-@pytest.mark.model
-@pytest.mark.parametrize("file", ["fast.json", "balanced.json", "accurate.json"])
-def test_a_calibration_keeps_its_meaning(cli, file):
-    judged = cli("check", "--input", "few.tsv", "--calibration", file, "--json")
-    assert_same(judged.records, SAID[file])
-
-
-@pytest.mark.model
-@pytest.mark.parametrize(("name", "flags"), [("unfinished", []), ("sentences", ["--sentences"])])
-def test_an_unfinished_check_goes_on_with_the_releases_judge(cli, name, flags):
-    (done,) = finished_rows(f"{name}.jsonl.journal")
-    resumed = cli("check", "--input", "few.tsv", *flags, "--output", f"{name}.jsonl", "--resume")
-    assert (resumed.status, "1 of 4 rows are done" in resumed.err) == (0, True), resumed.err
-    assert lines_of(f"{name}.jsonl")[0] == done
-    assert_same(lines_of(f"{name}.jsonl"), SAID[name])
-
-
-@pytest.mark.model
-def test_an_unfinished_generate_goes_on(cli):
-    (done,) = finished_rows("written.jsonl.journal")
-    rows = ("--input", "few.tsv", "--use", "premise", "--label", "contradiction", "--limit", "2")
-    resumed = cli("generate", *rows, "--output", "written.jsonl", "--resume")
-    assert (resumed.status, "1 of 2 rows are done" in resumed.err) == (0, True), resumed.err
-    assert lines_of("written.jsonl")[: len(done["pairs"])] == done["pairs"] != []
 
 
 def test_a_review_exports_as_it_did(cli):

@@ -1,6 +1,9 @@
 """The report of a `check`: its scores, its least supported rows, and those that failed."""
 
+import re
 from collections.abc import Sequence
+from html import unescape
+from pathlib import Path
 
 from groundnli.core.examples import Photo
 from groundnli.core.labels import in_words
@@ -26,6 +29,13 @@ def check_report(
     blocks.append(Gallery("The least supported", [_card(*row) for row in worst]))
     summary = tally.summary(lambda label: in_words(label).lower())
     return Report(f"Claims of {name}", summary, blocks, signature)
+
+
+def is_report_of(path: Path, table: Path) -> bool:
+    """Whether the file is a report that `check` wrote about an input of that name."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        title = re.search("<title>Claims of (.*)</title>", file.read(10_000))
+    return title is not None and Path(unescape(title[1])).name == table.name
 
 
 def _card(verdict: Verdict, photo: Photo | None) -> Card:

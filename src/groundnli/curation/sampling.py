@@ -10,7 +10,6 @@ from scipy.stats import binomtest
 from groundnli.core.examples import Example
 from groundnli.core.judges import Judge
 from groundnli.core.verdicts import Verdict
-from groundnli.curation.checking import rows_to_check
 from groundnli.curation.tallying import Gate
 from groundnli.curation.usability import refuse_if_unusable
 from groundnli.formats.photos import blank_photo
@@ -18,6 +17,7 @@ from groundnli.formats.writing import check_format, write_records
 from groundnli.jobs.datasets import Dataset
 from groundnli.jobs.judging import judge_all
 from groundnli.jobs.runner import Destination
+from groundnli.jobs.shards import ShardedInput
 from groundnli.runtime.files import prepare_output
 
 _TIMED_AGAIN = 4
@@ -32,28 +32,25 @@ def check_sample(
     seed: int,
     usage: Mapping[str, int] | None = None,
 ) -> tuple[list[Verdict], str]:
-    """The sampled rows' verdicts, and the estimate in words. `usage` is an endpoint's tally."""
+    """The sampled rows' verdicts, and the estimate in words. `usage` is an endpoint's counts."""
     if destination.path:
         check_format(destination.path)
         prepare_output(destination.path, overwrite=destination.force)
     refuse_if_unusable(judge, data)
+    all_rows = ShardedInput(data, data.required_fields(judge.needs), destination.path).examples
     rows, photos = 0, set()
-    for example in rows_to_check(judge, data):
+    for example in all_rows():
         rows += 1
         photos.update([hash(example.photo_key)] if example.image else [])
     data.refuse_if_empty(rows)
     chosen = set(random.Random(seed).sample(range(rows), min(size, rows)))
-    examples = [
-        example
-        for place, example in enumerate(rows_to_check(judge, data, destination.path))
-        if place in chosen
-    ]
+    examples = [example for place, example in enumerate(all_rows()) if place in chosen]
 
-    verdicts, a_photo, a_row = _timed(judge, examples, is_served=usage is not None)
+    verdicts, per_photo, per_row = _timed(judge, examples, is_served=usage is not None)
     if destination.path:
         write_records(destination.path, lambda: map(Verdict.to_dict, verdicts))
     estimate = (
-        f"All {rows:,} rows would take about {_duration(len(photos) * a_photo + rows * a_row)}."
+        f"All {rows:,} rows would take about {_duration(len(photos) * per_photo + rows * per_row)}."
     )
     if usage:
         estimate += _cost(usage, rows / len(examples))
@@ -79,15 +76,15 @@ def _timed(
     list(judge.check_many([] if is_served else [warm_up]))
     start = time.perf_counter()
     verdicts = judge_all(judge, examples, "Sampling")
-    whole = time.perf_counter() - start
+    total = time.perf_counter() - start
     photos = {e.photo_key: e for e in examples if e.image and "image" in judge.sources}
     if is_served or not photos:
-        return verdicts, 0, whole / len(examples)
+        return verdicts, 0, total / len(examples)
     again = list(photos.values())[-_TIMED_AGAIN:]
     start = time.perf_counter()
     list(judge.check_many(again))
-    a_row = min((time.perf_counter() - start) / len(again), whole / len(examples))
-    return verdicts, (whole - a_row * len(examples)) / len(photos), a_row
+    per_row = min((time.perf_counter() - start) / len(again), total / len(examples))
+    return verdicts, (total - per_row * len(examples)) / len(photos), per_row
 
 
 def _cost(usage: Mapping[str, int], times: float) -> str:

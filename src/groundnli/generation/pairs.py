@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from more_itertools import chunked
 
@@ -9,16 +10,27 @@ from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.generators import Generator
 from groundnli.core.labels import Label
-from groundnli.formats.writing import write_records
+from groundnli.formats.tables import read_fields
 from groundnli.jobs.datasets import Dataset
-from groundnli.jobs.journal import Record
-from groundnli.jobs.runner import Destination, Job, in_this_process, results_of
+from groundnli.jobs.journal import Record, Result
+from groundnli.jobs.outputs import is_finished, write_job
+from groundnli.jobs.runner import Destination, Job
+from groundnli.jobs.signatures import input_signatures, job_id
+from groundnli.jobs.tables import TableInput
+from groundnli.jobs.tasks import LocalEngine
 
 
 def generate_file(
     generator: Generator, data: Dataset, labels: Sequence[Label], n: int, destination: Destination
-) -> Iterator[tuple[str, Record]]:
-    """Each row's origin, and its `pairs` or its `error`. The output is written after the last."""
+) -> Iterator[Result] | None:
+    """Each row's `pairs` or its `error`, or None if the job to resume is finished already.
+
+    The output is written after the last row.
+    """
+    by_photo = "image" in generator.sources
+    signatures = input_signatures(data, destination.path, by_photo=by_photo)
+    signatures |= {"generator": generator.signature, "request": f"{n} of {', '.join(labels)}"}
+    mark = {"job": job_id(signatures)} if destination.path else {}
 
     def work(rows: Sequence[Example]) -> Iterator[Record]:
         requests = [replace(row, label=label) for row in rows for label in labels]
@@ -28,19 +40,21 @@ def generate_file(
                 yield {"error": str(error)}
             else:
                 sentences = [s for outcome in own if isinstance(outcome, list) for s in outcome]
-                yield {"pairs": [_pair(row, k, s.to_dict()) for k, s in enumerate(sentences, 1)]}
+                pairs = (_pair(row, k, s.to_dict() | mark) for k, s in enumerate(sentences, 1))
+                yield {"pairs": list(pairs)}
 
-    rows = data.first(data.file.read_sources())
-    numbered = (replace(row, id=row.id or str(number)) for number, row in enumerate(rows, 1))
-    signatures = {"generator": generator.signature, "request": f"{n} of {', '.join(labels)}"}
-    job = Job(data, destination, signatures, by_photo="image" in generator.sources)
-    with job.open(numbered) as journal:
-        yield from results_of(journal, in_this_process(work), "Writing")
-        if destination.path:
-            write_records(
-                destination.path,
-                lambda: (pair for result in journal.results() for pair in result.get("pairs", ())),
-            )
+    def numbered_rows() -> Iterator[Example]:
+        rows = enumerate(data.first(data.file.read_sources()), 1)
+        return (replace(row, id=row.id or str(number)) for number, row in rows)
+
+    job = Job("Writing", TableInput(numbered_rows, by_photo, data), LocalEngine(work), signatures)
+    if is_finished(job, destination, _job_ids):
+        return None
+    return write_job(job, destination, _job_ids, lambda record: record.get("pairs", ()))
+
+
+def _job_ids(pairs: Path) -> Iterator[str | None]:
+    return (row.text("job") for row in read_fields(pairs, {"job": ("job",)}, []))
 
 
 def _pair(row: Example, number: int, sentence: Record) -> Record:

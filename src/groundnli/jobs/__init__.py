@@ -1,1 +1,1 @@
-"""Long passes over a file: which rows, the runner, its journal, and the Ray engine."""
+"""Long, resumable jobs: the runner, its inputs, its journal, and the local and Ray engines."""

@@ -18,21 +18,21 @@ class Sizes(NamedTuple):
     actors: int
     cpus: float
     gpus: float
-    """Both for each actor."""
+    """CPUs and GPUs are per actor."""
 
 
 def sizes_for(
     nodes: Sequence[Mapping[str, float]], device: str | None, workers: int | None
 ) -> Sizes:
-    """An actor lives on one node and one GPU, so what is left over elsewhere is no use to it."""
+    """How many actors to start, and their resources. Each must fit on one node and one GPU."""
     nodes = [node for node in nodes if node.get("CPU")]
     if with_gpus := [node for node in nodes if device != "cpu" and node.get("GPU")]:
-        cards = sum(int(node["GPU"]) for node in with_gpus)
-        a_card = ceil((workers or cards) / cards)
-        cpus = min(node["CPU"] / (a_card * node["GPU"]) for node in with_gpus)
-        return Sizes(workers or cards, _share(cpus), _share(1 / a_card))
-    a_node = ceil((workers or len(nodes)) / len(nodes))
-    return Sizes(workers or len(nodes), _share(min(node["CPU"] for node in nodes) / a_node), 0)
+        gpus = sum(int(node["GPU"]) for node in with_gpus)
+        per_gpu = ceil((workers or gpus) / gpus)
+        cpus = min(node["CPU"] / (per_gpu * node["GPU"]) for node in with_gpus)
+        return Sizes(workers or gpus, _share(cpus), _share(1 / per_gpu))
+    per_node = ceil((workers or len(nodes)) / len(nodes))
+    return Sizes(workers or len(nodes), _share(min(node["CPU"] for node in nodes) / per_node), 0)
 
 
 def _share(amount: float) -> float:
@@ -61,6 +61,7 @@ def connected(ray: Any) -> Iterator[list[Mapping[str, float]]]:
         else:
             # With no dashboard, this server's only work is usage statistics. Even when those are
             # off it asks the clouds' metadata addresses where it runs, and no setting stops it.
+            # The method is private, which is why pyproject.toml bounds Ray's version from above.
             with patch.object(ray._private.node.Node, "start_api_server"):
                 ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1", **quiet)
         if not ray.cluster_resources().get("CPU"):

@@ -60,7 +60,7 @@ class Dataset:
         return usable, skipped
 
     def first(self, examples: Iterable[Example]) -> Iterator[Example]:
-        """Up to the limit, of those that have a photo if one is required."""
+        """The first `limit` examples, counting only those with a photo if one is required."""
         problem: Callable[..., str | None] = lru_cache(maxsize=512)(photo_problem)
         chosen = (
             e for e in examples if not self.require_image or (e.image and not problem(e.image))

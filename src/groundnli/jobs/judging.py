@@ -7,8 +7,8 @@ from groundnli.core.examples import Example
 from groundnli.core.judges import Judge
 from groundnli.core.verdicts import Verdict
 from groundnli.jobs.passes import Passes
-from groundnli.jobs.runner import Work
 from groundnli.jobs.selection import Skipped
+from groundnli.jobs.tasks import Work
 
 
 def judging_work(judge: Judge) -> Work:
@@ -27,7 +27,7 @@ def judge_all(
 
 
 def without_failures(runs: Sequence[Sequence[Verdict]], skipped: Skipped) -> list[list[Verdict]]:
-    """Runs over the same examples, less those on which any run failed."""
+    """Several runs over the same examples, without the examples that any run failed on."""
     kept = []
     for row in zip(*runs, strict=True):
         if error := next(filter(None, (verdict.error for verdict in row)), None):

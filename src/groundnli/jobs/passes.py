@@ -1,16 +1,20 @@
-"""Passes over rows that a command holds in memory, and sums up only at its end."""
+"""Jobs over rows in memory, for commands such as `evaluate` that report only at their end."""
 
+import json
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from hashlib import sha256
 from pathlib import Path
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
-from groundnli.jobs.journal import Journal, Record, fingerprint
-from groundnli.jobs.runner import Work, go_on, in_this_process, results_of
+from groundnli.jobs.journal import Journal, Record
+from groundnli.jobs.runner import Destination, Job, run_job
 from groundnli.jobs.signatures import firm
+from groundnli.jobs.tables import TableInput
+from groundnli.jobs.tasks import LocalEngine, Work
 from groundnli.runtime.files import cache_folder, text_hash
 
 log = logging.getLogger(__name__)
@@ -18,7 +22,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Passes:
-    """With no folder for their journals, they cannot be resumed."""
+    """A command's passes over its rows. With no folder for journals, they cannot be resumed."""
 
     folder: Path | None = None
     resume: bool = False
@@ -27,23 +31,21 @@ class Passes:
     def run(
         self, work: Work, signature: str, examples: Sequence[Example], title: str
     ) -> list[Record]:
-        """A record for each example. The journal is named for the work and the rows."""
-        signatures = {"work": signature}
-        with self._journal(text_hash(ascii([firm(signature), fingerprint(examples)]))) as journal:
-            if self.resume and journal.progress()[1]:
-                go_on(journal, signatures)
-            else:
-                if self.resume and len(self.journals) == 1:
-                    log.info("There is no unfinished pass of this judge over these rows.")
-                journal.start(signatures, examples, by_photo=True)
-            return [record for _, record in results_of(journal, in_this_process(work), title)]
+        """A record for each example. The journal is named by a hash of the work and the rows."""
+        job = Job(title, TableInput(lambda: examples), LocalEngine(work), {"work": signature})
+        with self._journal(signature, examples) as journal:
+            if self.resume and len(self.journals) == 1 and not journal.progress()[0]:
+                log.info("There is no unfinished pass of this judge over these rows.")
+            results = run_job(job, journal, Destination(resume=self.resume))
+            return [result.record for result in results]
 
     @contextmanager
-    def _journal(self, name: str) -> Iterator[Journal]:
+    def _journal(self, signature: str, examples: Sequence[Example]) -> Iterator[Journal]:
         with ExitStack() as stack:
             journal = None
             if self.folder:
-                # A read-only cache, or a twin of this command, should cost only the resuming.
+                name = text_hash(ascii([firm(signature), _fingerprint(examples)]))
+                # With a read-only cache, or the same command running twice, only resuming is lost.
                 with suppress(OSError, GroundnliError):
                     self.folder.mkdir(parents=True, exist_ok=True)
                     journal = stack.enter_context(Journal.open(self.folder / f"{name}.journal"))
@@ -53,8 +55,22 @@ class Passes:
 
 @contextmanager
 def resumable_passes(resume: bool) -> Iterator[Passes]:
-    """Their journals lie in the cache until the block ends well."""
+    """Passes whose journals stay in the cache until the block ends without an error."""
     passes = Passes(cache_folder() / "unfinished", resume)
     yield passes
     for journal in passes.journals:
         journal.unlink(missing_ok=True)
+
+
+def _fingerprint(examples: Sequence[Example]) -> str:
+    """Equal for the same rows with the same photos, from whichever working directory."""
+    digest = sha256()
+    for example in examples:
+        content = {field.name: getattr(example, field.name) for field in fields(example)}
+        held = b""
+        if isinstance(example.image, Path):
+            content["image"] = str(example.image.absolute())
+        elif isinstance(example.image, bytes):
+            content["image"], held = None, example.image
+        digest.update(json.dumps(content | {"origin": None}).encode() + held)
+    return digest.hexdigest()

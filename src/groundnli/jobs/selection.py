@@ -32,7 +32,7 @@ _REASONS = {
 class Skipped:
     counts: Counter[str] = field(default_factory=Counter)
     first: dict[str, str] = field(default_factory=dict)
-    """For each reason, the first row that it befell."""
+    """For each reason, the first row that was skipped for it."""
 
     def add(self, reason: str, example: Example, detail: str) -> None:
         self.counts[reason] += 1

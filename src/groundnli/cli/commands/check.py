@@ -6,20 +6,22 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from more_itertools import consume
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from groundnli.cli import options
 from groundnli.cli.groups import Judging, Rows, with_groups
 from groundnli.cli.options import UsageError
+from groundnli.cli.outputs import claim_outputs
 from groundnli.cli.terminal import say
 from groundnli.cli.verdict_table import print_verdicts
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.judges import Judge
 from groundnli.core.verdicts import Verdict
-from groundnli.curation.checking import began_uncut, check_claims, check_file
+from groundnli.curation.checking import check_claims, check_file
 from groundnli.curation.tallying import FailOn, Gate, Tally
 from groundnli.formats.writing import json_line
+from groundnli.jobs.runner import Destination
 from groundnli.runtime.files import prepare_output, replacing
 from groundnli.runtime.progress import track
 
@@ -28,6 +30,7 @@ GATE_MATCHED = 3
 
 @with_groups
 def check(
+    context: Context,
     claims: Annotated[list[str] | None, Argument(metavar="CLAIM...", show_default=False)] = None,
     *,
     image: Annotated[str | None, Option(metavar="PHOTO", help="The photo to check by.")] = None,
@@ -100,11 +103,12 @@ def check(
     for mistake in filter(mistakes.get, mistakes):
         raise UsageError(mistake)
     destination = options.destination(output, resume, force)
-    for path in filter(None, (explain, report)):
-        prepare_output(path, overwrite=force or resume)
+    claim_outputs(context, output, destination.journal, report, explain)
+    if explain:
+        prepare_output(explain, overwrite=force)
+    if report:
+        _prepare_report(report, input_path, destination)
     spec = replace(judging.spec(), sentences=sentences)
-    if began_uncut(destination):
-        spec = spec.for_snli()
     judge, tally = spec.load(), Tally(Gate(fail_on, threshold))
 
     if input_path is None:
@@ -144,7 +148,7 @@ def check(
                 as_json,
                 output,
             )
-        say(tally.summary() + (f" Wrote {output}." if output else ""))
+        say(tally.summary() + (f" The results are in {output}." if output else ""))
     if report:
         from groundnli.curation.report import check_report
 
@@ -153,6 +157,15 @@ def check(
         check_report(name, tally, worst, judge.signature).save(report)
         say(f"Wrote {report}.")
     _exit_by(tally)
+
+
+def _prepare_report(path: Path, input_path: Path | None, destination: Destination) -> None:
+    """`--resume` may replace the report of the job's last run, and no other file."""
+    from groundnli.curation.report import is_report_of
+
+    if destination.resume and input_path and path.is_file() and not is_report_of(path, input_path):
+        raise GroundnliError(f"{path} already exists, and is no report of this job. Name another.")
+    prepare_output(path, overwrite=destination.force or destination.resume)
 
 
 def _show(verdicts: Iterable[Verdict], as_json: bool, output: Path | None) -> None:

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from groundnli.cli import options
 from groundnli.cli.groups import Judging, Rows, with_groups
 from groundnli.cli.options import UsageError
+from groundnli.cli.outputs import claim_outputs
 from groundnli.cli.terminal import print_json, print_table, say
 from groundnli.core.errors import GroundnliError
 from groundnli.core.generators import Decoding
@@ -25,6 +26,7 @@ from groundnli.reports.tables import percent
 
 @with_groups
 def generate(
+    context: Context,
     image: Annotated[str | None, Option(metavar="PHOTO", help="The photo to write from.")] = None,
     premise: Annotated[str | None, Option(metavar="TEXT", help="The text to write from.")] = None,
     label: Annotated[
@@ -71,6 +73,7 @@ def generate(
     if premise is not None and not premise.strip():
         raise GroundnliError("--premise is empty.")
     destination = options.destination(output, resume, force)
+    claim_outputs(context, output, destination.journal)
     spec = judging.spec()
     generator = build_generator(
         generator_name, spec, Decoding(decoding, beam_width, seed), verify=verify
@@ -98,8 +101,10 @@ def _from_file(
     destination: Destination,
     as_json: bool,
 ) -> None:
+    if (results := generate_file(generator, data, labels, n, destination)) is None:
+        return
     rows, pairs, errors = 0, 0, []
-    for origin, result in generate_file(generator, data, labels, n, destination):
+    for _, _, origin, result in results:
         if "error" in result:
             errors.append(f"{origin}: {result['error']}")
             continue
