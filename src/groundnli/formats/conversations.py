@@ -6,10 +6,7 @@ text or a photo. A photo is either given in the turn, or only marked there and l
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import groupby
 from typing import Any
-
-from more_itertools import last
 
 Turn = Mapping[str, Any]
 
@@ -40,9 +37,8 @@ def is_question(turn: Any) -> bool:
 
 def is_answer(turn: Any) -> bool:
     """A turn of the model's, unless it only calls a tool."""
-    if speaker(turn) not in ANSWERING:
-        return False
-    return bool(turn.get(content_key(turn)) or not turn.get("tool_calls"))
+    is_models = speaker(turn) in ANSWERING
+    return is_models and bool(not turn.get("tool_calls") or turn.get(content_key(turn)))
 
 
 def is_conversation(value: Any) -> bool:
@@ -50,7 +46,10 @@ def is_conversation(value: Any) -> bool:
 
 
 def content_key(turn: Turn) -> str:
-    return next((key for key in _CONTENT_KEYS if turn.get(key) is not None), "content")
+    for key in _CONTENT_KEYS:
+        if turn.get(key) is not None:
+            return key
+    return "content"
 
 
 def text_of_part(part: Any) -> str | None:
@@ -82,46 +81,60 @@ def history_turns(history: Any) -> list[Turn]:
     return [{"role": r, "content": text} for p in pairs for r, text in zip(roles, p, strict=False)]
 
 
-def last_question(turns: Sequence[Turn]) -> str:
-    """The text of the user's latest turns in a row, without the marks of photos."""
-    runs = [list(run) for asks, run in groupby(turns, is_question) if asks]
-    texts = (" ".join(_texts(turn)) for turn in last(runs, []))
-    return PHOTO_MARK.sub("", "\n".join(texts)).strip()
-
-
 def photos_of(turn: Turn) -> list[Any]:
     """Each photo that a turn gives, or None for one that it only marks."""
-    given = [_source(part) for part in _parts(turn) if _is_photo(part)]
+    content = turn.get(content_key(turn))
+    given = [_source(p) for p in content if _is_photo(p)] if isinstance(content, list) else []
     if isinstance(turn.get("images"), list):  # Ollama
         given += turn["images"]
-    return given or [mark[1] for text in _texts(turn) for mark in PHOTO_MARK.finditer(text)]
+    if given or (isinstance(content, str) and "<" not in content):
+        return given
+    return [mark[1] for text in _texts(turn) for mark in PHOTO_MARK.finditer(text)]
 
 
-def photos_in_view(turns: Sequence[Turn], answer: int, listed: Sequence[Any]) -> list[Any]:
-    """The photos that the turn at index `answer` is about: the last ones shown before it.
+class Conversation:
+    """The question and the photos that each turn is an answer to."""
 
-    `listed` are the record's own photos, which the marks in the turns stand for in order.
-    """
-    latest, end, count = [], 0, 0
-    for is_models, run in groupby(turns[:answer], is_answer):
-        shown = [photo for turn in run for photo in photos_of(turn)]
-        count += len(shown)
-        if shown and not is_models:
-            latest, end = shown, count
-    if not listed:
-        return [photo for photo in latest if photo is not None]
-    count += sum(len(photos_of(turn)) for turn in turns[answer:])
-    # Unless there is a mark for each, it is not known which photo goes where.
-    return list(listed[end - len(latest) : end] if latest and count == len(listed) else listed)
+    def __init__(self, turns: Sequence[Turn]) -> None:
+        self.photo_count = 0
+        # What comes before each turn, and after the last: the latest question, the latest photos,
+        # and how many photos there were up to those.
+        self._before: list[tuple[str, list[Any], int]] = [("", [], 0)]
+        asked: list[str] = []
+        shown: list[Any] = []
+        for turn in turns:
+            question, photos, end = self._before[-1]
+            if (who := speaker(turn)) in ASKING:
+                asked.append(" ".join(_texts(turn)))
+                question = "\n".join(asked)
+            else:
+                asked = []
+            own = photos_of(turn)
+            self.photo_count += len(own)
+            shown = [] if who in ANSWERING else shown + own
+            self._before.append((question, shown or photos, self.photo_count if shown else end))
 
+    def question(self, turn: int) -> str:
+        """The text of the user's turns just before, without the marks of photos."""
+        return PHOTO_MARK.sub("", self._before[turn][0]).strip()
 
-def _parts(turn: Turn) -> list[Any]:
-    content = turn.get(content_key(turn))
-    return content if isinstance(content, list) else [content]
+    def photos(self, turn: int, listed: list[Any]) -> list[Any]:
+        """The last ones shown. `listed` are the record's own, which marks stand for in order."""
+        _, latest, end = self._before[turn]
+        if not listed:
+            return [photo for photo in latest if photo is not None]
+        # Unless there is a mark for each, it is not known which photo goes where.
+        is_marked = latest and self.photo_count == len(listed)
+        return listed[end - len(latest) : end] if is_marked else listed
 
 
 def _texts(turn: Turn) -> list[str]:
-    return list(filter(None, map(text_of_part, _parts(turn))))
+    content = turn.get(content_key(turn))
+    if isinstance(content, str):
+        return [content]
+    return list(
+        filter(None, map(text_of_part, content if isinstance(content, list) else [content]))
+    )
 
 
 def _is_photo(part: Any) -> bool:

@@ -62,6 +62,10 @@ def claims_at(cells: Cells, column: str, *, per_line: bool = False) -> list[tupl
 
 def _claims_in(place: Place, value: Any, per_line: bool) -> list[tuple[Place, Any]]:
     """A list holds a claim in each item, a chat in each answer, and so may a text in each line."""
+    if isinstance(value, str) and per_line:
+        return [((*place, n), line) for n, line in enumerate(value.splitlines()) if line.strip()]
+    if not isinstance(value, list | dict):
+        return [(place, value)]
     if is_conversation(value):
         answers = found(value, "*")
         return [c for at, turn in answers for c in _claims_in((*place, *at), turn, per_line)]
@@ -73,8 +77,6 @@ def _claims_in(place: Place, value: Any, per_line: bool) -> list[tuple[Place, An
     if isinstance(value, list) and any(isinstance(p, dict) and "text" in p for p in value):
         texts = ((n, text_of_part(part)) for n, part in enumerate(value) if isinstance(part, dict))
         return [((*place, n, "text"), text) for n, text in texts if text is not None]
-    if isinstance(value, str) and per_line:
-        return [((*place, n), line) for n, line in enumerate(value.splitlines()) if line.strip()]
     return [(place, value)]
 
 

@@ -80,12 +80,14 @@ def _decoded(text: str) -> Any:
 
 
 def _cells(column: pa.Array) -> list[Any]:
-    """Python has no nanoseconds, and no years past 9999."""
+    """A value that Python cannot hold, such as a year past 9999, is given as text."""
     with suppress(ValueError, OverflowError):
         return list(column.to_pylist())
+    if len(column) > 1:
+        return [cell for n in range(len(column)) for cell in _cells(column.slice(n, 1))]
     with suppress(pa.ArrowException):
         return list(column.cast(pa.string()).to_pylist())
-    return [column.slice(n, 1).to_string(skip_new_lines=True) for n in range(len(column))]
+    return [column.to_string(skip_new_lines=True)]
 
 
 def write_parquet(path: Path, records: Records) -> None:
