@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -132,7 +132,8 @@ class ExampleFile:
         if self.shards:
             return (e for shard in self.shards for e in shard.read_shard(labelled, required))
         rows = self.claim_rows(["claim", *(["label"] if labelled else []), *required])
-        return (self._example(row, labelled) for row, _ in rows)
+        locate = lru_cache(1)(self.photos.locate)  # A photo's claims mostly come in a row.
+        return (self._example(row, locate, labelled) for row, _ in rows)
 
     def read_shard(self, labelled: bool = False, required: Iterable[str] = ()) -> Iterator[Example]:
         """Filtering can leave a shard empty."""
@@ -168,7 +169,7 @@ class ExampleFile:
     def read_sources(self) -> Iterator[Example]:
         """Photos and texts to write from. A caption stands in for a premise."""
         for file, row in ((part, row) for part in self.parts for row, _ in part.claim_rows()):
-            example = file._example(row, labelled=False)
+            example = file._example(row, file.photos.locate, labelled=False)
             premise = example.premise if "premise" in row.columns else example.claim or None
             yield replace(example, claim="", premise=premise, label=None)
 
@@ -204,18 +205,18 @@ class ExampleFile:
         except GroundnliError:
             return []  # Results can be reviewed after their input is gone.
 
-    def _example(self, row: FieldRow, labelled: bool) -> Example:
+    def _example(self, row: FieldRow, locate: Callable[[str], Photo], labelled: bool) -> Example:
         content, image_name = _photo_in(row)
         shown = set(map(row.columns.get, _SHOWN))
         shown.discard(row.columns.get("caption_id"))
         return Example(
             row.text("claim") or "",
             premise=row.text("premise"),
-            image=content or (self.photos.locate(image_name) if image_name else None),
+            image=content or (locate(image_name) if image_name else None),
             image_name=image_name,
             question=row.text("question"),
             spans=spans_in(row) if labelled else None,
-            label=_gold(row, labelled, self.labels),
+            label=_gold(row, labelled, self.labels) if "label" in row.columns else None,
             id=row.text("id"),
             caption_id=row.text("caption_id"),
             group=row.text("group"),

@@ -34,8 +34,12 @@ def source_of(whole: ExampleFile, part: ExampleFile, results: Path) -> Pointer:
 
 
 def pointing(examples: Iterator[Example], shared: Pointer, part: ExampleFile) -> Iterator[Example]:
+    """Gives each example that is read from `part` the source that points at its row."""
     shared = shared | {"fingerprint": part.fingerprint}
-    return (replace(e, source=shared | {"row": row}) for row, e in enumerate(examples, 1))
+    for row, example in enumerate(examples, 1):
+        # Nothing else holds the example yet, and copying it would take a sixth of the reading.
+        object.__setattr__(example, "source", shared | {"row": row})
+        yield example
 
 
 def input_of(source: Pointer, results: Path, moved_to: Path | None = None) -> ExampleFile:
