@@ -1,6 +1,7 @@
 """Which column is judged: settled once, said aloud, and stored with the results."""
 
 import json
+import re
 from pathlib import Path
 
 import pyarrow as pa
@@ -48,16 +49,25 @@ def test_a_known_layout_settles_the_claim(tmp_path, record, question):
         {"text": "A dog.", "answer": "A cat."},
         {"caption": "A dog.", "blip_caption": "A cat."},
         {"caption_1": "A dog.", "caption_2": "A cat."},
+        {"claim": "A dog.", "Claim": "A cat."},
+        {"caption": "A dog.", "caption (2)": "A cat."},
+        {"comment": "A dog.", "response": "A cat."},
+        {"text": "Dogs in the photo:", "answer": "2"},
         {"chosen": "A dog.", "rejected": "A cat."},
         {"hypothesis": "A dog.", "sentence2": "A cat."},
     ],
 )
 def test_two_possible_claims_are_both_named_and_either_can_be_chosen(tmp_path, rivals):
     path = table(tmp_path, {"image": "a.jpg", **rivals})
-    with pytest.raises(GroundnliError, match='could be in "{}" or "{}"'.format(*rivals)):
+    with pytest.raises(GroundnliError, match=re.escape('in "{}" or "{}"'.format(*rivals))):
         read_examples(path)
     for name, text in rivals.items():
         assert next(read_examples(path, columns={"claim": name})).claim == text
+
+
+def test_a_key_that_rows_spell_differently_is_one_column(tmp_path):
+    path = table(tmp_path, {"Response": "a"}, {"response": "b"})
+    assert [example.claim for example in read_examples(path)] == ["a", "b"]
 
 
 def test_a_title_above_a_header_of_unusual_names_is_skipped(tmp_path):

@@ -141,7 +141,7 @@ def test_a_kill_while_the_output_is_written_keeps_the_work(cli, word_judge, monk
 
     command = ("check", "--input", write("in.csv", "premise,claim", "red,red"), "--output", "o.csv")
     with monkeypatch.context() as patch:
-        patch.setattr("groundnli.curation.checking.write_records", killed)
+        patch.setattr("groundnli.jobs.outputs.write_records", killed)
         cli(*command)
     assert cli(*command).fails_with("--resume")
     assert (cli(*command, "--resume").status, len(word_judge.seen)) == (0, 1)

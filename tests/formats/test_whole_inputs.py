@@ -95,6 +95,20 @@ def test_photos_whose_names_differ_only_after_a_dot_are_an_error_row(tmp_path):
     assert single.claim == "b.1"
 
 
+def test_a_link_in_a_tar_is_read_as_the_file_that_it_points_at(tmp_path):
+    path = saved(tmp_path / "a.tar", samples(0))
+    links = {"1.jpg": "0.jpg", "1.txt": "0.txt", "2.jpg": "gone.jpg"}
+    with tarfile.open(path, "a") as tar:
+        for name, target in links.items():
+            header = tarfile.TarInfo(name)
+            header.type, header.linkname = tarfile.LNKTYPE, target
+            tar.addfile(header)
+    _, linked, dangling = read_examples(path)
+    assert linked.claim == "0"
+    assert linked.image == b"0"
+    assert "2.jpg is a link to a file that is not in the tar" in dangling.problem
+
+
 def shard(path, claim):
     path.parent.mkdir(parents=True, exist_ok=True)
     return write(path, f'{{"premise": "red", "claim": "{claim}"}}')

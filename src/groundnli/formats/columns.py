@@ -15,10 +15,10 @@ from groundnli.formats.tables import Table
 ONE_PREMISE = "A premise must be one text: join its passages, or write its record out"
 
 _CERTAIN_CLAIMS = ("claim", "hypothesis", "sentence2")
-_CAPTIONS = ("caption", "captions", "text")
+_CAPTIONS = ("caption", "captions", "text", "txt", "sentences", "comment", "raw")
 _ANSWERS = ("answer", "response", "output", "prediction", "completion", "chosen", "rejected")
-_LAST_RESORTS = ("comment", "txt", "sentences", "raw")
-"""Names that often mean something else, so they count only where no other does."""
+_ASIDES = ("comment", "raw")
+"""Beside a caption, these hold something else."""
 _CLAIM_LIKE = re.compile(
     r"(?:.* )?(?:caption|answer|response|output|completion|generation|pred|predict(?:ions?)?"
     r"|(?:generated|predicted|output|response|answer|model) text)(?: \w| \d+)?"
@@ -26,7 +26,10 @@ _CLAIM_LIKE = re.compile(
 """Matches the words of a name such as `model_answer` or `caption_2`."""
 _NOT_A_CLAIM = re.compile(r"(?:gt|gold|ground|ref|reference|correct|expected|neg\w*|is|has|num) .*")
 _LABEL_OR_NUMBER = re.compile(r"(?i)entailment|neutral|contradiction|true|false|[-+\d.e]*")
-_ASKS = re.compile(r"(?i)\?|<image>|^\s*(?:describe|what|how|which|who|where|why|is|are|please)\b")
+_ASKS = re.compile(
+    r"(?i)\?|<image>|^\s*(?:what|how|which|who|where|why|is|are|does|please|describe|explain|name"
+    r"|count|identify|list|tell|write|give|provide)\b"
+)
 _PAIRS = {"assistant": ("user", "human"), "output": ("input",), "answer": ("question",)}
 """The keys of an answer and its question, where a list has an object for each exchange."""
 _QUESTIONS = ("instruction", "query", "userinput", "problem", "input")
@@ -72,30 +75,47 @@ def first_release_columns(table: Table) -> dict[str, str]:
 
 def _claim_columns(table: Table, taken: Mapping[str, str]) -> dict[str, str]:
     """The claim's column, with the question's where the layout settles both."""
-    certain = _named(table, _CERTAIN_CLAIMS, taken)
-    if certain and column_key(certain[0]) == "claim":
-        return {"claim": certain[0]}
-    if not certain and "caption" in _text_members(table) and "caption" not in taken.values():
+    names, layout = _named(table, _CERTAIN_CLAIMS, taken), {}
+    if names:
+        names = _named(table, ["claim"], taken) or names
+    elif "caption" in _text_members(table) and "caption" not in taken.values():
         return {"claim": "caption"}  # A caption file outranks the metadata beside it.
-    names = certain or list(_candidates(table, taken))
-    keys, layout = {column_key(name): name for name in names}, {}
-    answers_text = len(keys) > 1 and keys.keys() & _CAPTIONS == {"text"} and "question" not in taken
-    if answers_text and _asks(table, keys["text"]):
+    else:
+        names, layout = _narrowed(table, list(_candidates(table, taken)), "question" in taken)
+    # Names that differ only in spelling are one column, unless a row has both.
+    rivals = list({_key(name): name for name in reversed(names)}.values())[::-1]
+    if len(rivals) == 1:
+        rivals = max(
+            ([n for n in names if n in row.cells] or rivals for row in table.head), key=len
+        )
+    if len(rivals) > 1:
+        quoted = ", ".join(f'"{name}"' for name in rivals[:-1])
+        raise GroundnliError(
+            f'{table.path}: the claim could be in {quoted} or "{rivals[-1]}". Name one, as with '
+            f"{option('columns', {'claim': rivals[-1]})}."
+        )
+    if [*map(_key, rivals)] == ["sentences"] and table.values(raw := f"{rivals[0]}.*.raw"):
+        return {"claim": raw}  # Karpathy's split
+    return layout | {"claim": rivals[0]} if rivals else {}
+
+
+def _narrowed(
+    table: Table, names: list[str], has_question: bool
+) -> tuple[list[str], dict[str, str]]:
+    """The candidates that a known layout leaves, and the question if it is one of the others."""
+    keys, layout = {_key(name): name for name in names}, {}
+    if (keys.keys() & _CAPTIONS).difference(_ASIDES):
+        keys = {key: name for key, name in keys.items() if key not in _ASIDES}
+    is_text_and_answer = len(keys) > 1 and keys.keys() & _CAPTIONS == {"text"}
+    if is_text_and_answer and not has_question and _asks(table, keys["text"]):
         layout["question"] = keys.pop("text")  # LLaVA's question files
     if keys.keys() == {"answer", "prediction"}:
         del keys["answer"]  # VLMEvalKit's reference
-    if not keys.keys().isdisjoint(_CAPTIONS):
-        keys = {k: name for k, name in keys.items() if k in _CAPTIONS or _has_words(table, name)}
-    if len(keys) > 1:
-        *others, last = keys.values()
-        quoted = ", ".join(f'"{name}"' for name in others)
-        raise GroundnliError(
-            f'{table.path}: the claim could be in {quoted} or "{last}". Name one, as with '
-            f"{option('columns', {'claim': last})}."
-        )
-    resorts = ["sentences.*.raw"] if table.values("sentences.*.raw") else []  # Karpathy's split
-    claims = [*keys.values(), *resorts, *_named(table, _LAST_RESORTS, taken)]
-    return layout | {"claim": claims[0]} if claims else {}
+    if keys.keys() & _CAPTIONS:
+        # An `answer` to a `text` may well be a number.
+        kept = (*_CAPTIONS, "answer") if "text" in keys else _CAPTIONS
+        keys = {key: name for key, name in keys.items() if key in kept or _has_words(table, name)}
+    return [name for name in names if _key(name) in keys], layout
 
 
 def _candidates(table: Table, taken: Mapping[str, str]) -> Iterator[str]:
@@ -108,7 +128,7 @@ def _candidates(table: Table, taken: Mapping[str, str]) -> Iterator[str]:
         if path := _answers_path(table, name):
             yield path
         elif (
-            column_key(name) in (*_CAPTIONS, *_ANSWERS)
+            _key(name) in (*_CAPTIONS, *_ANSWERS)
             or name in members
             or (_CLAIM_LIKE.fullmatch(words) and not _NOT_A_CLAIM.fullmatch(words))
         ):
@@ -185,7 +205,12 @@ def _turns(table: Table, path: str) -> list[Any]:
 def _named(table: Table, keys: Sequence[str], taken: Mapping[str, str]) -> list[str]:
     """The free columns that have these names, in the order of `keys`."""
     free = [name for name in table.names if name not in taken.values()]
-    return [name for key in keys for name in free if column_key(name) == key]
+    return [name for key in keys for name in free if _key(name) == key]
+
+
+def _key(name: str) -> str:
+    """Equal for `Caption`, `caption` and `caption (2)`, which is a header's second `caption`."""
+    return re.sub(r"\(\d+\)$", "", column_key(name))
 
 
 def _text_members(table: Table) -> list[str]:

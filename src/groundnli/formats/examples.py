@@ -159,13 +159,6 @@ class ExampleFile:
                 return self.photos.locate(name)
         return None
 
-    def layout(self) -> dict[str, str | None]:
-        """The columns in order, each with the field that it holds."""
-        row, _ = next(self.claim_rows())
-        fields = {column: field for field, column in reversed(list(row.columns.items()))}
-        own = {column: field for column, field in fields.items() if field not in PASSED_THROUGH}
-        return {name: own.get(name) for name in row.cells}
-
     def read_sources(self) -> Iterator[Example]:
         """Photos and texts to write from. A caption stands in for a premise."""
         for file, row in ((part, row) for part in self.parts for row, _ in part.claim_rows()):

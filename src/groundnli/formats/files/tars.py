@@ -3,7 +3,7 @@
 import re
 import tarfile
 from collections.abc import Iterator, Set
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -17,6 +17,7 @@ from groundnli.formats.rows import Row
 from groundnli.runtime.files import PHOTO_EXTENSIONS
 
 _KEY = re.compile(r"((?:.*/)?[^./]+)\.[^/]+")
+_CELL_EXTENSIONS = (*PHOTO_EXTENSIONS, *CAPTION_EXTENSIONS, ".json")
 _KEYS_REMEMBERED = 100_000
 
 
@@ -25,16 +26,22 @@ class Packed(NamedTuple):
 
     header: tarfile.TarInfo
     content: bytes
+    """Empty for a link."""
 
     @property
     def key(self) -> str | None:
-        """None for what is of no sample: a folder, a link or a hidden file."""
+        """The sample's name. None for a folder, a hidden file, or a link that holds no cell."""
         named = _KEY.fullmatch(self.header.name)
-        return named[1] if named and self.header.isfile() else None
+        is_file = self.header.isfile() or (self.is_link and self.extension in _CELL_EXTENSIONS)
+        return named[1] if named and is_file else None
+
+    @property
+    def is_link(self) -> bool:
+        return self.header.islnk() or self.header.issym()
 
     @property
     def extension(self) -> str:
-        return f".{self.header.name.rpartition('.')[2].lower()}" if self.key else ""
+        return f".{self.header.name.rpartition('.')[2].lower()}"
 
     @property
     def stem(self) -> str:
@@ -69,23 +76,26 @@ class _Header(tarfile.TarInfo):
 
 
 def read_tar(path: Path, encoding: str | None) -> Iterator[Row]:
-    samples = (files for key, files in groups_in(path) if key)
-    incomplete: set[str | None] = set()
-    for number, files in enumerate(samples, 1):
-        if (key := files[0].key) in incomplete:
-            raise GroundnliError(
-                f"{path}: the files of {key} lie apart, and a sample's files must lie together. "
-                "Pack it again with tar --sort=name."
-            )
-        try:
-            row = _sample(number, files, encoding or "utf-8")
-        except (ValueError, RecursionError) as error:
-            yield Row(number, {}, f"{key} cannot be read ({first_line(error)})")
-            continue
-        is_whole = "image" in row.members and len(row.members) > 1
-        if not is_whole and "premise" not in row.cells and len(incomplete) < _KEYS_REMEMBERED:
-            incomplete.add(key)
-        yield row
+    """A row for each sample."""
+    samples = ((key, files) for key, files in groups_in(path) if key)
+    incomplete: set[str] = set()
+    with _opened(path) as linked:  # Its members are listed only if a sample has a link.
+        for number, (key, files) in enumerate(samples, 1):
+            if key in incomplete:
+                raise GroundnliError(
+                    f"{path}: the files of {key} lie apart, and a sample's files must lie "
+                    "together. Pack it again with tar --sort=name."
+                )
+            try:
+                own = [_followed(file, linked) for file in files if file.key]
+                row = _sample(number, own, encoding or "utf-8")
+            except (ValueError, RecursionError) as error:
+                yield Row(number, {}, f"{key} cannot be read ({first_line(error)})")
+                continue
+            is_whole = "premise" in row.cells or ("image" in row.members and len(row.members) > 1)
+            if not is_whole and len(incomplete) < _KEYS_REMEMBERED:
+                incomplete.add(key)
+            yield row
 
 
 def groups_in(path: Path) -> Iterator[tuple[str | None, list[Packed]]]:
@@ -119,6 +129,16 @@ def _files(path: Path) -> Iterator[Packed]:
             file = tar.extractfile(header) if header.isfile() else None
             yield Packed(header, file.read() if file else b"")
             tar.members.clear()  # type: ignore[attr-defined]  # It would keep every header.
+
+
+def _followed(file: Packed, tar: tarfile.TarFile) -> Packed:
+    """A link gets the content of the member that it points at, as `tar` packs duplicates so."""
+    if not file.is_link:
+        return file
+    with suppress(KeyError):
+        if target := tar.extractfile(tar.getmember(file.header.name)):
+            return file._replace(content=target.read(MAX_PHOTO_BYTES + 1))
+    raise ValueError(f"{file.header.name} is a link to a file that is not in the tar")
 
 
 def _sample(number: int, files: list[Packed], encoding: str) -> Row:
