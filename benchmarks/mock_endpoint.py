@@ -44,6 +44,7 @@ class MockEndpoint(ThreadingHTTPServer):
     def __init__(self, answer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer, self.bodies, self.headers = answer, [], []
+        self.models = [{"id": "big"}, {"id": "small"}]
         self.address = f"http://127.0.0.1:{self.server_port}/v1"
 
     def __enter__(self):
@@ -60,7 +61,7 @@ class MockEndpoint(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self._send(200, {"data": [{"id": "big"}, {"id": "small"}]})
+        self._send(200, {"data": self.server.models})
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
@@ -69,7 +70,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(*self.server.answer(body))
 
     def _send(self, status, body):
-        content = json.dumps(body).encode()
+        content = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         self.send_header("content-type", "application/json")
         self.send_header("content-length", len(content))

@@ -111,7 +111,9 @@ def test_sixteen_at_once_take_a_twelfth_of_the_rounds(server, photos, photo_coun
         endpoint=server.address, vision_model="big", preset="fast", concurrency=16
     )
     judge.score([f"A wall {n}." for n in range(96)], images)
-    assert (sum(rounds), max(rounds), len(rounds) <= 96 / 12) == (96, 16, True)
+    assert sum(rounds) == 96
+    assert max(rounds) == 16
+    assert len(rounds) <= 96 / 12
 
 
 def test_with_no_log_probabilities_there_is_a_label_alone(served, server):
@@ -166,6 +168,16 @@ def test_a_model_that_thinks_gets_room_for_it(served, server):
         (completion("<think>Yes, but", finish="length"), "thought for 2,048 tokens"),
         (failure(400, f"The context is too long for {KEY}"), "too long for [key]"),
         (failure(500, "A crash"), "A crash"),
+        (failure(403, "Flagged by moderation"), "Flagged by moderation"),
+        (failure(404, "No provider takes this"), "No provider"),
+        (failure(429, "Too large for your quota"), "Too large"),
+        (failure(200, "The provider failed"), "The provider failed"),
+        ((200, {"error": {"code": 502, "message": "No upstream"}}), "status 502: No upstream"),
+        ((200, {"choices": []}), "not answer with a chat completion"),
+        ((200, b"<html>"), "not answer with a chat completion"),
+        ((400, [{"error": {"message": "Blocked"}}]), "status 400: Blocked"),
+        ((400, {"detail": "Blocked"}), "status 400: Blocked"),
+        ((400, b"Blocked"), "status 400: Blocked"),
     ],
 )
 def test_a_request_that_fails_alone_costs_its_row(served, server, reply, cause):
@@ -194,6 +206,9 @@ def test_a_passing_failure_is_retried(served, server, monkeypatch, status):
     ("reply", "cause"),
     [
         (failure(401, f"Bad key {KEY}"), "refuses the key in GROUNDNLI_API_KEY"),
+        (failure(403, "Not for this project"), "Not for this project"),
+        ((400, [{"error": {"message": "API key not valid"}}]), "API key not valid"),
+        ((200, {"error": {"code": 401, "message": "No such key"}}), "refuses the key"),
         (failure(404, "The model `big` does not exist."), "It has big, small."),
         (failure(400, "big is not a multimodal model"), "not a multimodal model"),
         (failure(500, "image input is not supported"), "cannot judge with big"),
@@ -204,23 +219,29 @@ def test_a_passing_failure_is_retried(served, server, monkeypatch, status):
 def test_a_wrong_key_or_model_stops_at_once(served, server, reply, cause):
     server.answer = lambda _: reply
     outcome = served("check", "--json", "--concurrency", "1")
-    assert (outcome.status, outcome.out, len(server.bodies) <= 2) == (1, "", True)
+    assert outcome.status == 1
+    assert outcome.out == ""
+    assert len(server.bodies) <= 2
     assert cause in outcome.err.splitlines()[-1]
 
 
-def test_a_wrong_address_gets_one_line(served):
+def test_a_wrong_address_gets_one_line(cli, server):
     with socket.create_server(("127.0.0.1", 0)) as own:
         closed = f"http://127.0.0.1:{own.getsockname()[1]}"
-    assert served("check", "--endpoint", closed).fails_with("does not answer")
-    assert served("check", "--endpoint", "localhost:80").fails_with("takes an address like")
-    assert served("check", "--endpoint", f"{closed}?key={KEY}").fails_with("no password or query")
+    claim = ("--premise", "A man waits.", "A man sings.")
+    check = ("check", *claim, "--text-model", "endpoint:big", "--endpoint")
+    assert cli(*check, closed).fails_with("does not answer")
+    assert cli(*check, "localhost:80").fails_with("takes an address like")
+    assert cli(*check, f"{closed}?key={KEY}").fails_with("no password or query")
 
 
 def test_an_endpoint_that_goes_down_stops_the_job_for_resuming(served, server):
     command = ("check", "--output", "o.jsonl", "--preset", "fast", "--concurrency", "1")
     server.answer = lambda body: failure(503) if len(server.bodies) > 10 else by_colour(body)
     outcome = served(*command)
-    assert (outcome.status, "--resume" in outcome.err, Path("o.jsonl").exists()) == (1, True, False)
+    assert outcome.status == 1
+    assert "--resume" in outcome.err
+    assert not Path("o.jsonl").exists()
     assert len(server.bodies) == 10 + 1 + RETRIES + 1
     server.answer, server.bodies = by_colour, []
     assert served(*command, "--resume").status == 0
@@ -249,7 +270,9 @@ def test_a_premise_goes_whole_and_stays_text(cli, server):
     assert list(record["probabilities"].values()) == pytest.approx([0.2, 0.7, 0.1])
     assert record["failed_words"] == ["sings"]
     (sent,) = map(text_of, server.bodies)
-    assert (sent.count("He reads a book."), "<|im_end|>" in sent, "[INST]" in sent) == (2000, 0, 0)
+    assert sent.count("He reads a book.") == 2000
+    assert "<|im_end|>" not in sent
+    assert "[INST]" not in sent
     assert cli("check", "--premise", "A.", "B.", *model[2:]).fails_with("needs --endpoint")
     assert cli("check", "--premise", "A.", "B.", *model[:2]).fails_with("--vision-model NAME")
 

@@ -1,4 +1,4 @@
-"""Finding a one-word answer in a reply, and what the server measured of each choice."""
+"""Reading a one-word answer from a reply, with the log-probability of each choice."""
 
 import math
 import re
@@ -27,6 +27,7 @@ class Reply(BaseModel):
     tokens: list[Token]
     """Empty if the server gives no log-probabilities. They may begin with the thinking."""
     is_cut_off: bool
+    usage: dict[str, int] = {}
 
     @property
     def after_thinking(self) -> str:
@@ -37,7 +38,7 @@ class Reply(BaseModel):
 def chosen(reply: Reply, choices: Sequence[str]) -> dict[str, float] | None:
     """Each choice's log-probability, or None if the reply is none of them.
 
-    Where the server measured nothing, the answer has 0 and the others minus infinity.
+    Where the server gave no log-probabilities, the answer has 0 and the others minus infinity.
     """
     text = reply.after_thinking
     # "No one can tell" and "yes or no" are no answers.
@@ -66,6 +67,7 @@ def _token_at(ending: str, tokens: Sequence[Token]) -> Token | None:
 
 
 def _summed(token: Token, choices: Sequence[str]) -> dict[str, float]:
+    """Each choice's log-probability, summed over its spellings and normalised over the choices."""
     top = token.top_logprobs or []
     listed = top if any(candidate.token == token.token for candidate in top) else [token, *top]
     shares = [(_spelling(c.token), math.exp(min(c.logprob, 0))) for c in listed]

@@ -5,12 +5,12 @@ from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from multiprocessing.pool import ThreadPool
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from more_itertools import chunked, flatten, split_into
 
 from groundnli.backends.endpoint.answers import Reply, chosen
-from groundnli.backends.endpoint.server import Content, Server
+from groundnli.backends.endpoint.server import TOKENS_TO_ANSWER, Content, Question, Server
 from groundnli.backends.protocols import SERVED, Identity, LogProbabilities, Margin, Query
 from groundnli.backends.special_tokens import as_text
 from groundnli.core.errors import EndpointError, GroundnliError
@@ -19,9 +19,10 @@ from groundnli.core.labels import LABELS
 from groundnli.formats.photos import as_jpeg, blank_photo
 
 _LONGEST_SIDE = 1536
-_TOKENS_TO_ANSWER, _TOKENS_TO_DESCRIBE, _TOKENS_TO_THINK = 8, 64, 2048
-_RUNS_A_WORKER = 8
-"""So many that the last run of questions keeps the other workers waiting only briefly."""
+_TOKENS_TO_DESCRIBE, _TOKENS_TO_THINK = 64, 2048
+_RUNS_PER_WORKER = 8
+"""Enough runs of questions that the last one keeps the other workers waiting only briefly."""
+_PROBE = "Is this empty? Answer yes or no."
 
 Result = TypeVar("Result")
 
@@ -40,18 +41,19 @@ class _Served:
         tokens: int,
         temperature: float = 0,
     ) -> Result:
-        """The photo goes first, where a server's cache can match it."""
-        probe = [*(_blank() if photo else []), _text("Is this empty? Answer yes or no.")]
+        """What `read` finds in the reply. A reply that is cut off first gets a larger budget."""
+        probe = Question(self._model, _blank() if photo else [], _PROBE)
         for budget in [_TOKENS_TO_THINK] if self._thinks else [tokens, _TOKENS_TO_THINK]:
-            reply = self._server.ask(
-                self._model, [*photo, _text(text)], probe, tokens=budget, temperature=temperature
-            )
+            # Where the server can turn the thinking off, scores are less extreme and cost less.
+            may_think = budget == _TOKENS_TO_THINK
+            question = Question(self._model, photo, as_text(text), budget, temperature, may_think)
+            reply = self._server.ask(question, probe)
             if (answer := read(reply)) is not None:
-                self._thinks |= budget == _TOKENS_TO_THINK
+                self._thinks |= may_think
                 return answer
-            # Words may be thinking with no opening mark. One long reply tells that they are not.
+            # The words may be untagged thinking, until a long reply ends with no answer.
             has_words = bool(reply.after_thinking.strip())
-            self._rambles |= has_words and budget == _TOKENS_TO_THINK
+            self._rambles |= has_words and may_think
             if not reply.is_cut_off or (has_words and self._rambles):
                 break
         if said := self._server.redacted(reply.after_thinking):
@@ -60,10 +62,11 @@ class _Served:
         raise GroundnliError(f"{self._model} {cause}, and gave no answer")
 
     def _choose(self, photo: Content, question: str, choices: Sequence[str]) -> list[float]:
-        logs = self._ask(photo, question, partial(chosen, choices=choices), _TOKENS_TO_ANSWER)
+        logs = self._ask(photo, question, partial(chosen, choices=choices), TOKENS_TO_ANSWER)
         return [logs[choice] for choice in choices]
 
     def _in_order(self, tasks: Sequence[Callable[[], Result]]) -> Iterator[Result | GroundnliError]:
+        """Runs the tasks in threads. After an `EndpointError` or an early exit, none is begun."""
         stops: list[EndpointError] = []
         left = threading.Event()
 
@@ -93,7 +96,7 @@ class ServedVision(_Served):
         """One worker asks a run of a photo's questions in turn, so that the photo stays cached."""
         self._server.announce(self._model, "Photos")
         total = sum(len(query.questions) for query in queries)
-        size = max(1, total // (_RUNS_A_WORKER * self._server.concurrency))
+        size = max(1, total // (_RUNS_PER_WORKER * self._server.concurrency))
         runs = [list(chunked(query.questions, size)) for query in queries]
         tasks = [
             partial(self._margins, query.photo, run)
@@ -126,7 +129,7 @@ class ServedVision(_Served):
 
 class ServedText(_Served):
     def __init__(self, server: Server, name: str, prompt: Callable[[str, str], str]) -> None:
-        """`prompt` makes of a premise and a claim a question to answer with yes, maybe or no."""
+        """`prompt` turns a premise and a claim into a question for yes, maybe or no."""
         super().__init__(server, name)
         self._prompt = prompt
 
@@ -147,10 +150,6 @@ def _first_sentence(reply: Reply) -> str | None:
     sentence, stop, _ = reply.after_thinking.replace("*", "").partition(".")
     is_whole = sentence.strip() and (stop or not reply.is_cut_off)
     return " ".join(sentence.split()) + "." if is_whole else None
-
-
-def _text(text: str) -> dict[str, Any]:
-    return {"type": "text", "text": as_text(text)}
 
 
 def _picture(photo: Photo) -> Content:

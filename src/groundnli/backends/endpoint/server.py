@@ -1,199 +1,202 @@
-"""Asking an OpenAI-compatible server, and telling a fault of one request from a fault of all."""
+"""Asking an OpenAI-compatible server, and telling one request's failure from the server's."""
 
 import json
 import logging
-import os
-import threading
 from collections import Counter
 from contextlib import suppress
 from functools import cached_property
-from textwrap import shorten
-from typing import Any
-from urllib.parse import urlsplit
+from typing import Any, NamedTuple
 
-import openai
 from pydantic import TypeAdapter, ValidationError
 
 from groundnli.backends.endpoint.answers import Reply, Token
-from groundnli.backends.endpoint.dialects import Dialect
+from groundnli.backends.endpoint.client import (
+    KEY_VARIABLE,
+    Client,
+    RequestError,
+    base_url,
+    error_message,
+)
+from groundnli.backends.endpoint.dialects import Dialect, needs_more_tokens
 from groundnli.core.errors import EndpointDownError, EndpointError, GroundnliError
-from groundnli.core.spelling import option
+from groundnli.runtime.processes import PerProcess
 
 log = logging.getLogger(__name__)
 
-KEY_VARIABLE = "GROUNDNLI_API_KEY"
 RETRIES = 5
 """The library waits half a second before the first, and twice as long before each next."""
+TOKENS_TO_ANSWER = 16
+"""The least that Azure accepts."""
 
-_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
-_STATUSES_OF_A_REQUEST = (400, 413, 415, 422)
+_REFUSALS_OF_A_SETTING = (200, 400, 403, 422, 501)
+_REFUSALS_OF_A_REQUEST = (200, 400, 413, 415, 422)
+_LONG_TEXT, _SMALLEST_CONTEXT = 2000, 500
+"""In characters and in tokens. A prompt under either is not checked for truncation."""
 _TOKENS = TypeAdapter(list[Token])
 
 Content = list[dict[str, Any]]
 
 
-class Server:
-    """Threads may share it."""
+class Question(NamedTuple):
+    model: str
+    photo: Content
+    """Empty, or the photo's part of the message. It goes first, where a cache can match it."""
+    text: str
+    tokens: int = TOKENS_TO_ANSWER
+    temperature: float = 0
+    skip_thinking: bool = False
+
+
+class Server(PerProcess):
+    """Threads may share it. A pickled copy has no key, and reads its own process's."""
 
     def __init__(self, address: str, concurrency: int) -> None:
-        self.address, self.concurrency = _checked(address), concurrency
-        self._key = os.environ.get(KEY_VARIABLE, "").strip()
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise GroundnliError(f"{KEY_VARIABLE} holds a character that no key has.")
-        self._places, self._lock = threading.BoundedSemaphore(concurrency), threading.Lock()
+        self.address, self.concurrency = base_url(address), concurrency
         self._dialects: dict[str, Dialect] = {}
-        self._told: set[str] = set()
+        self._announced: set[str] = set()
+        # For each model, the most characters and tokens that it is known to have read whole.
+        self._read_whole: dict[str, tuple[int, int]] = {}
         self.usage: Counter[str] = Counter()
         """Answered `requests`, and their `prompt_tokens` and `completion_tokens` if reported."""
 
     def announce(self, model: str, sent: str) -> None:
-        """Before the first request, so that a wrong address is not retried."""
-        served = self._served
-        if sent not in self._told:
-            self._told.add(sent)
+        """Says where the data goes. Call it before any thread asks: it makes the client."""
+        served = list(self._models)
+        if sent not in self._announced:
+            self._announced.add(sent)
             log.warning("%s are being sent to %s.", sent, self.address)
             if len(served) == 1 and model not in served[0]:
                 log.warning("%s", self.redacted(f"Its only model is {served[0]}, not {model}."))
 
-    def ask(self, model: str, content: Content, probe: Content, **settings: Any) -> Reply:
-        """A failure is this request's own only if the harmless `probe` gets through."""
-        with self._places:
+    def ask(self, question: Question, probe: Question) -> Reply:
+        """Raises `GroundnliError` if only this question fails.
+
+        If the harmless `probe` fails too, no question can succeed: that is an `EndpointError`.
+        """
+        with self._client.slots:
             try:
-                return self._ask(self._client, model, content, settings)
-            except openai.APIError as error:
-                self._stop_if_misnamed(error, model)
-            once = self._client.with_options(max_retries=0)
-            try:
-                self._ask(once, model, probe, {"tokens": 8})
-            except openai.APIError as error:
-                self._stop_if_misnamed(error, model)
-                if getattr(error, "status_code", None) in _STATUSES_OF_A_REQUEST:
-                    raise EndpointError(self._fault(f"cannot judge with {model}", error)) from None
-                raise EndpointDownError(self._fault("keeps failing", error)) from None
-            try:
-                return self._ask(once, model, content, settings)
-            except openai.APIError as error:
-                if isinstance(error, openai.RateLimitError | openai.APIConnectionError):
-                    raise EndpointDownError(self._fault("keeps failing", error)) from None
-                raise GroundnliError(f"the endpoint failed on it ({self._cause(error)})") from None
+                reply = self._ask(question, retry=True)
+            except RequestError:
+                reply = self._ask_after_probe(question, probe)
+            with self._client.lock:
+                self.usage.update(reply.usage, requests=1)
+            self._refuse_if_truncated(question, reply)
+            return reply
 
     def redacted(self, text: str) -> str:
-        """Whatever the server says may quote the key."""
-        text = text.replace(self._key, "[key]") if self._key else text
-        return shorten(text, 240, placeholder="\u2026")
+        return self._client.redacted(text)
 
     @cached_property
-    def _client(self) -> openai.OpenAI:
-        try:
-            timeout = float(os.environ.get("GROUNDNLI_TIMEOUT") or 120)
-        except ValueError:
-            raise EndpointError("GROUNDNLI_TIMEOUT is not a number of seconds.") from None
-        return openai.OpenAI(
-            base_url=self.address,
-            api_key="unused",
-            max_retries=RETRIES,
-            timeout=openai.Timeout(timeout, connect=5),
-            http_client=openai.DefaultHttpxClient(
-                follow_redirects=False,
-                event_hooks={"request": [self._with_own_headers], "response": [_refusal_as_such]},
-            ),
-        )
-
-    def _with_own_headers(self, request: Any) -> None:
-        """The library adds what OPENAI_ variables hold, which is not meant for this server."""
-        for name in set(request.headers) - _HEADERS:
-            del request.headers[name]
-        if self._key:
-            request.headers["authorization"] = f"Bearer {self._key}"
+    def _client(self) -> Client:
+        return Client(self.address, self.concurrency, RETRIES)
 
     @cached_property
-    def _served(self) -> list[str]:
-        """Empty where the server does not tell."""
+    def _models(self) -> dict[str, str | None]:
+        """Each served model's owner, if the server lists them. A wrong address is not retried."""
         try:
-            listed = self._client.with_options(max_retries=0).get("/models", cast_to=str)
-        except openai.APIConnectionError as error:
-            raise EndpointError(
-                self._fault("does not answer", error)
-                + " Check the address, and that it is running."
-            ) from None
-        except openai.APIError:
-            return []
+            listed = self._client.request("/models", retry=False)
+        except RequestError as error:
+            if error.status:
+                return {}
+            advice = "Check the address, and that it is running."
+            raise EndpointError(f"{self._fault('does not answer', error)} {advice}") from None
         with suppress(ValueError, KeyError, TypeError):
-            return [str(model["id"]) for model in json.loads(listed)["data"]]
-        return []
+            return {str(model["id"]): model.get("owned_by") for model in json.loads(listed)["data"]}
+        return {}
 
-    def _ask(
-        self, client: openai.OpenAI, model: str, content: Content, settings: dict[str, Any]
-    ) -> Reply:
-        dialect = self._dialects.get(model, Dialect())
-        chat = {"model": model, "messages": [{"role": "user", "content": content}]}
+    def _ask_after_probe(self, question: Question, probe: Question) -> Reply:
+        try:
+            self._ask(probe, retry=False)
+        except RequestError as error:
+            raise self._reason_to_stop(error, probe.model) from None
+        try:
+            return self._ask(question, retry=False)
+        except RequestError as error:
+            raise GroundnliError(f"the endpoint failed on it ({self._cause(error)})") from None
+
+    def _ask(self, question: Question, *, retry: bool) -> Reply:
+        """Drops the settings that the server refuses, and remembers the dialect that worked."""
+        known = dialect = self._dialects.get(question.model, Dialect())
+        content = [*question.photo, {"type": "text", "text": question.text}]
+        chat = {"model": question.model, "messages": [{"role": "user", "content": content}]}
+        # Ollama, whose models belong to "library", thinks unless it is told not to.
+        skip_thinking = question.skip_thinking or "library" in self._models.values()
         while True:
+            settings = dialect.settings(question.tokens, question.temperature, skip_thinking)
             try:
-                # As text, since each server departs from the library's types in its own way.
-                body = chat | dialect.settings(**settings)
-                response = client.post("/chat/completions", body=body, cast_to=str)
+                response = self._client.request("/chat/completions", chat | settings, retry=retry)
+                reply = _parse(response)
                 break
-            except openai.APIStatusError as error:
-                if error.status_code not in (400, 403, 422, 501):
+            except RequestError as error:
+                if error.status not in _REFUSALS_OF_A_SETTING:
                     raise
-                if (plainer := dialect.without(error.message)) is None:
+                if needs_more_tokens(str(error)):
+                    reply = Reply(text="", tokens=[], is_cut_off=True)
+                    break
+                if (plainer := dialect.without(str(error), settings)) is None:
                     raise
                 dialect = plainer
-        self._dialects[model] = dialect
-        return self._reply(response)
-
-    def _reply(self, response: str) -> Reply:
-        try:
-            body = json.loads(response)
-            choice, usage = body["choices"][0], body.get("usage") or {}
-            text = choice["message"].get("content") or choice["message"].get("refusal") or ""
-            reply = Reply(text=text, tokens=[], is_cut_off=choice.get("finish_reason") == "length")
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise EndpointError(
-                f"The endpoint {self.address} did not answer with a chat completion "
-                f"({self.redacted(response)}). Check the address."
-            ) from None
-        with suppress(ValidationError, KeyError, TypeError):
-            reply.tokens = _TOKENS.validate_python(choice["logprobs"]["content"])
-        with self._lock:
-            counts = {name: n for name, n in usage.items() if isinstance(n, int)}
-            self.usage.update(counts, requests=1)
+        if dialect != known:
+            self._dialects[question.model] = dialect
         return reply
 
-    def _stop_if_misnamed(self, error: openai.APIError, model: str) -> None:
-        status = getattr(error, "status_code", 0)
-        if status in (401, 403):
-            problem = "refuses the key in" if self._key else "needs a key in"
-            raise EndpointError(f"The endpoint {self.address} {problem} {KEY_VARIABLE}.") from None
-        if status in (404, 405) or 300 <= status < 400:
-            served = self.redacted(", ".join(self._served))
-            hint = f"It has {served}." if served else "The address mostly ends in /v1."
-            raise EndpointError(f"{self._fault(f'has no model {model}', error)} {hint}") from None
+    def _refuse_if_truncated(self, question: Question, reply: Reply) -> None:
+        """Ollama cuts a prompt down to its context, and does not say so.
 
-    def _fault(self, what: str, error: openai.APIError) -> str:
+        The sign is that a longer prompt counts as just as many tokens. That takes one more
+        request, so it is tried only for a prompt that is longer than any that was read whole.
+        """
+        length, tokens = len(question.text), reply.usage.get("prompt_tokens", 0)
+        most_length, most_tokens = self._read_whole.get(question.model, (0, 0))
+        is_longest = length > most_length or tokens > most_tokens
+        if length < _LONG_TEXT or tokens < _SMALLEST_CONTEXT or not is_longest:
+            return
+        longer = question._replace(text=f"{question.text}{' Be brief.' * 8}")
+        try:
+            counted = self._ask(longer, retry=True).usage.get("prompt_tokens")
+        except RequestError:  # A server that refuses a long prompt does not cut it.
+            return
+        if counted == tokens:
+            raise GroundnliError(
+                f"the endpoint read only {tokens:,} tokens of it. Give the model a longer "
+                "context: for Ollama, set OLLAMA_CONTEXT_LENGTH"
+            )
+        self._read_whole[question.model] = max(length, most_length), max(tokens, most_tokens)
+
+    def _reason_to_stop(self, error: RequestError, model: str) -> EndpointError:
+        status = error.status or 0
+        if status in (401, 403):
+            problem = "refuses the key in" if self._client.key else "needs a key in"
+            return EndpointError(self._fault(f"{problem} {KEY_VARIABLE}", error))
+        if status in (404, 405) or 300 <= status < 400:
+            served = self.redacted(", ".join(self._models))
+            hint = f"It has {served}." if served else "The address mostly ends in /v1."
+            return EndpointError(f"{self._fault(f'has no model {model}', error)} {hint}")
+        if status in _REFUSALS_OF_A_REQUEST:
+            return EndpointError(self._fault(f"cannot judge with {model}", error))
+        return EndpointDownError(self._fault("keeps failing", error))
+
+    def _fault(self, what: str, error: RequestError) -> str:
         return f"The endpoint {self.address} {what} ({self._cause(error)})."
 
-    def _cause(self, error: openai.APIError) -> str:
-        if not isinstance(error, openai.APIStatusError):
-            return self.redacted(str(error.__cause__ or "") or error.message).rstrip(".")
-        said = error.body.get("message") if isinstance(error.body, dict) else error.body
-        return self.redacted(f"status {error.status_code}: {said or 'no reason'}").rstrip(".")
+    def _cause(self, error: RequestError) -> str:
+        return self.redacted(str(error)).rstrip(".")
 
 
-def _refusal_as_such(response: Any) -> None:
-    """llama.cpp and Ollama answer 500 if their model reads no photos, and no retry mends that."""
-    if response.status_code == 500 and b"image input" in response.read():
-        response.status_code = 400
-
-
-def _checked(address: str) -> str:
-    with suppress(ValueError):
-        parts = urlsplit(address)
-        if parts.username or parts.password or parts.query:
-            raise GroundnliError(
-                f"{option('endpoint')} takes no password or query. Put a key in {KEY_VARIABLE}."
-            )
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            path = parts.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
-            return f"{parts.scheme}://{parts.netloc}{path}"
-    raise GroundnliError(f"{option('endpoint')} takes an address like http://localhost:8000/v1.")
+def _parse(response: str) -> Reply:
+    body = None
+    try:
+        body = json.loads(response)
+        choice = body["choices"][0]
+        text = choice["message"].get("content") or choice["message"].get("refusal") or ""
+        if isinstance(text, list):  # Of typed parts, among which the thinking may be.
+            text = "".join(part["text"] for part in text if part.get("type", "text") == "text")
+        reply = Reply(text=text, tokens=[], is_cut_off=choice.get("finish_reason") == "length")
+    except (ValueError, LookupError, TypeError, AttributeError):
+        said = error_message(body) or response
+        raise RequestError(200, f"it did not answer with a chat completion: {said}") from None
+    with suppress(ValidationError, KeyError, TypeError):
+        reply.tokens = _TOKENS.validate_python(choice["logprobs"]["content"])
+    with suppress(KeyError, AttributeError):
+        reply.usage = {name: n for name, n in body["usage"].items() if isinstance(n, int)}
+    return reply
