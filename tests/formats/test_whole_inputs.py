@@ -153,6 +153,15 @@ def test_a_folder_with_two_kinds_of_shard_is_refused_unless_they_pair_up(tmp_pat
         claims(tmp_path)
 
 
+def test_a_captioned_photo_does_not_hide_the_shards_beside_it(photos):
+    write(photos / "red.txt", "red")
+    saved(photos / "photos.tar", samples(0))
+    assert claims(photos) == ["", "", "red"]
+    saved(photos / "00000.tar", samples(0))
+    with pytest.raises(GroundnliError, match=r"captioned photos, and also 00000\.tar"):
+        claims(photos)
+
+
 @pytest.mark.parametrize("pattern", ["in", "in/*"])
 @pytest.mark.parametrize("results", ["in/r.jsonl", "in/r.parquet"])
 def test_results_among_the_shards_are_not_a_shard(cli, word_judge, pattern, results):

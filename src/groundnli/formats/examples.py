@@ -76,7 +76,7 @@ class ExampleFile:
         if self.settled is not None:
             return self.settled
         if self.resolve is resolve_columns:  # Older results were made without this check.
-            refuse_if_mixed(self.path)
+            refuse_if_mixed(self.path, self._shard_paths)
         for path in self._shard_paths:
             with suppress(NoRowsError):
                 return self._resolve(self._open(path))

@@ -3,12 +3,10 @@
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import takewhile
+from itertools import filterfalse, takewhile
 from pathlib import Path
-
-from more_itertools import flatten
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.limits import MAX_ROW_CHARACTERS
@@ -20,7 +18,8 @@ METADATA = ("metadata.jsonl", "metadata.csv", "metadata.parquet")
 """Hugging Face's names for the table that lies beside its photos."""
 _RANGE = re.compile(r"\{(\d{1,9})\.\.(\d{1,9})\}")
 _RESULTS_SOURCE = re.compile(r'"source": {"format": \d+, "input": ')
-_CAPTIONED = "captioned photos"
+_SHARD_FORMATS = (".tar", ".parquet", ".jsonl")
+_SHARD_NUMBER = re.compile(r"(?:^|[-_])0\d*$")
 
 
 def is_pattern(path: Path) -> bool:
@@ -41,42 +40,36 @@ def shards_of(path: Path) -> list[Path]:
     if is_pattern(path):
         shards = sorted({file for pattern in _ranges(str(path)) for file in _matches(pattern)})
         return [shard for shard in shards if not _holds_results(shard)] or shards
-    kinds = _tables_in(path)
-    # img2dataset puts a Parquet file with no photos beside each tar.
-    return [] if _CAPTIONED in kinds else sorted(next(iter(kinds.values()), []))
-
-
-def refuse_if_mixed(path: Path) -> None:
-    """A folder is read as one kind of shard, so it may not hold rows in another kind too."""
-    kinds = _tables_in(path)
-    if not kinds or (first := next(iter(kinds))) == "metadata":
-        return
-    stems = {_stem(file) for file in kinds.pop(first)}
-    others = kinds.get(".tar", []) if first == _CAPTIONED else flatten(kinds.values())
-    for other in others:
-        if _stem(other) not in stems:
-            pattern = path / "**" / f"*{''.join(other.suffixes[-2:])}"
-            held = first if first == _CAPTIONED else f"{first} files"
-            raise GroundnliError(
-                f"{path} holds {held}, and also {other.relative_to(path)}. Move one kind out, "
-                f"or name one with a quoted pattern, such as '{pattern}'."
-            )
-
-
-def _tables_in(folder: Path) -> dict[str, list[Path]]:
-    """The kinds of input that a folder holds, the one to read first. Of photos, only one."""
-    kinds: dict[str, list[Path]] = {
-        kind: [] for kind in (_CAPTIONED, "metadata", ".tar", ".parquet", ".jsonl")
-    }
-    for file in files_in(folder) if folder.is_dir() else ():
-        if file.suffix.lower() in PHOTO_EXTENSIONS:
-            if not kinds[_CAPTIONED] and caption_beside(file):
-                kinds[_CAPTIONED].append(file)
-            continue
+    kinds: dict[str, list[Path]] = {kind: [] for kind in ("metadata", *_SHARD_FORMATS)}
+    for file in files_in(path) if path.is_dir() else ():
+        if file.suffix.lower() in PHOTO_EXTENSIONS and caption_beside(file):
+            return []
         kind = "metadata" if file.name.lower() in METADATA else table_format(file)
-        if kind in kinds and not _holds_results(file):
+        if kind in kinds:
             kinds[kind].append(file)
-    return {kind: files for kind, files in kinds.items() if files}
+    of_each_kind = (sorted(filterfalse(_holds_results, files)) for files in kinds.values())
+    return next(filter(None, of_each_kind), [])
+
+
+def refuse_if_mixed(folder: Path, shards: Sequence[Path]) -> None:
+    """A folder is read as one kind of input, so it may not hold rows of another kind too."""
+    if not folder.is_dir() or (shards and shards[0].name.lower() in METADATA):
+        return
+    if shards:
+        # img2dataset puts a Parquet file with no photos beside each tar.
+        stems, held = set(map(_stem, shards)), f"{table_format(shards[0])} files"
+        tables = (file for file in files_in(folder) if table_format(file) in _SHARD_FORMATS)
+        others = (f for f in tables if _stem(f) not in stems and not _holds_results(f))
+    else:
+        # A tar with no shard's number is more likely the archive that the photos came in.
+        held = "captioned photos"
+        others = (tar for tar in folder.rglob("[!.]*.tar") if _SHARD_NUMBER.search(tar.stem))
+    if other := next(others, None):
+        pattern = folder / "**" / f"*{''.join(other.suffixes[-2:])}"
+        raise GroundnliError(
+            f"{folder} holds {held}, and also {other.relative_to(folder)}. Move one kind out, "
+            f"or name one with a quoted pattern, such as '{pattern}'."
+        )
 
 
 def _matches(pattern: str) -> list[Path]:
