@@ -16,8 +16,16 @@ from pathlib import Path
 
 import openpyxl
 import pyarrow as pa
+from helpers import WordJudge
+from more_itertools import consume
 from PIL import Image
 from pyarrow import parquet
+
+from groundnli.core.screening import ScreenedJudge
+from groundnli.curation.checking import check_file
+from groundnli.formats.examples import ExampleFile
+from groundnli.jobs.datasets import Dataset
+from groundnli.jobs.runner import Destination
 
 
 def red(n=0):
@@ -181,6 +189,15 @@ FORMATS = {
     "folder": captioned,
     "imagefolder": imagefolder,
 }
+
+
+def checked(root, kind, rows):
+    """A data set of that kind, and its results."""
+    path = FORMATS[kind](root / "given", rows)
+    images = root / "photos" if (root / "photos").exists() else None
+    data = Dataset(ExampleFile(path, images))
+    consume(check_file(ScreenedJudge(WordJudge()), data, Destination(root / "results.jsonl")))
+    return path, root / "results.jsonl"
 
 
 def content(path):

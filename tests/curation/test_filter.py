@@ -3,39 +3,23 @@ import json
 import shutil
 from pathlib import Path
 
-import openpyxl
 import pytest
-from data_sets import FORMATS, content, delimited, red, saved, table
-from helpers import WordJudge, write
+from data_sets import FORMATS, checked, content, delimited, red, saved, table
+from helpers import write
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from more_itertools import consume
 from pyarrow import parquet
 
 import groundnli
-from groundnli.core.screening import ScreenedJudge
-from groundnli.curation.checking import check_file
-from groundnli.curation.cleaning.fates import Rule
 from groundnli.curation.cleaning.filtering import filter_input
+from groundnli.curation.cleaning.rule import Rule
 from groundnli.curation.reviewing.review import Review
-from groundnli.formats.examples import ExampleFile
-from groundnli.jobs.datasets import Dataset
-from groundnli.jobs.journal import Journal
-from groundnli.jobs.runner import Destination
 
 ODD = st.text(st.sampled_from("ab ,;\"'\t\n{}[]\\é\N{DOG}"), max_size=6)
 ROWS = st.lists(st.tuples(st.sampled_from(["red", "blue"]), ODD), min_size=2, max_size=11).map(
     lambda rows: [(n, f"{colour} {odd}.") for n, (colour, odd) in enumerate(rows)]
 )
 SOME = [(n, f"{colour} {n}.") for n, colour in enumerate(["blue", "red", "red", "blue", "red"])]
-
-
-def checked(root, kind, rows):
-    path = FORMATS[kind](root / "given", rows)
-    images = root / "photos" if (root / "photos").exists() else None
-    data = Dataset(ExampleFile(path, images))
-    consume(check_file(ScreenedJudge(WordJudge()), data, Destination(root / "results.jsonl")))
-    return path, root / "results.jsonl"
 
 
 @pytest.mark.parametrize("kind", FORMATS)
@@ -77,7 +61,7 @@ def project(cli, word_judge, photos):
     rows = ["red.png,red", 'red.png,"stray', "red.png,blue", "no.png,red", "blue.png,old"]
     write("in.csv", "image,caption", *rows)
     cli("check", "--input", "in.csv", "--images", "photos", "--output", "out/r.csv")
-    return lambda *more: cli("filter", "out/r.csv", "--output", "c.csv", "--force", *more)
+    return lambda *more, to="c.csv": cli("filter", "out/r.csv", "--output", to, "--force", *more)
 
 
 def lines(path):
@@ -92,7 +76,7 @@ def test_rows_that_were_not_judged_stay_and_are_counted(project):
 
 
 def test_the_input_is_never_written_and_a_changed_one_is_refused(project):
-    assert project("--output", "in.csv").fails_with("is the input")
+    assert project(to="in.csv").fails_with("is the input")
     assert project("--rejected", "c.csv").fails_with("a place of their own")
     Path("in.csv").rename("moved.csv")
     assert project().fails_with("is gone", "--input")
@@ -107,28 +91,13 @@ def test_without_the_input_an_export_rebuilds_the_rows_and_says_so(cli, project)
     assert lines("e.csv")[0] == "red.png,red"
 
 
-def test_another_format_is_written_with_a_line_on_what_it_lacks(project):
-    assert "cannot hold" in project("--output", "c.parquet").err
-    assert parquet.read_table("c.parquet")["image"].to_pylist() == ["red.png", "no.png"]
-
-
 def test_a_folder_that_is_no_earlier_copy_is_not_replaced(cli, word_judge, tmp_path):
     checked(tmp_path, "folder", SOME)
     command = ("filter", "results.jsonl", "--output", "clean", "--force")
     assert cli(*command).status == cli(*command).status == 0
     saved(Path("clean/thesis.txt"), "mine")
     assert cli(*command).fails_with("thesis.txt")
-    assert cli(*command, "--output", "given/in/clean").fails_with("is the input, or in it")
-
-
-def test_text_that_we_add_is_never_a_formula(tmp_path):
-    for kind in ("csv", "xlsx"):
-        path, results = checked(tmp_path / kind, kind, SOME)
-        Review(results).decide(1, "edit", "=1+1")
-        filter_input(results, Rule(), tmp_path / path.name)
-    assert "'=1+1" in (tmp_path / "in.csv").read_text()
-    cell = openpyxl.load_workbook(tmp_path / "in.xlsx")["Data"]["B3"]
-    assert (cell.value, cell.data_type) == ("=1+1", "s")
+    assert cli(*command[:3], "given/in/clean").fails_with("is the input, or in it")
 
 
 def test_another_encoding_keeps_its_bytes(cli, word_judge, tmp_path):
@@ -156,8 +125,7 @@ def test_a_deleted_result_or_a_later_job_gives_no_caption_another_photo(cli, wor
     table([(9, "red")], Path("other.parquet"))
     word_judge.interrupt_after = len(word_judge.seen)
     cli("check", "--input", "other.parquet", "--output", "r.jsonl", "--force")
-    with Journal.open(Path("r.jsonl.journal")):
-        assert [photo_of(results, number) for number in (1, 3)] == [red(1), red(3)]
+    assert [photo_of(results, number) for number in (1, 3)] == [red(1), red(3)]
     cli("filter", results, "--output", "c.parquet")
     assert parquet.read_table("c.parquet")["image"].to_pylist() == [red(0), red(2)]
 

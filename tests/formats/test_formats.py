@@ -123,8 +123,8 @@ def test_parquet_takes_a_column_of_mixed_types(tmp_path):
         tmp_path / "o.parquet", lambda: [{"id": "1", "extra": {"n": n}} for n in (1, "x")]
     )
     assert parquet.read_table(tmp_path / "o.parquet")["extra"].to_pylist() == [
-        {"n": "1"},
-        {"n": "x"},
+        '{"n": 1}',
+        '{"n": "x"}',
     ]
 
 

@@ -5,7 +5,6 @@ serves to cut or rewrite one claim, and leave the rest of the record alone.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from copy import deepcopy
 from typing import Any
 
 from groundnli.formats.conversations import (
@@ -19,11 +18,6 @@ from groundnli.formats.conversations import (
 Place = tuple[str | int, ...]
 """Keys and indices. An index into a text is one of its lines."""
 Cells = Mapping[str, Any]
-
-_IN_STEP = ("sentids", "images", "image")
-"""Lists that may have an item for each claim."""
-_ANSWERING, _ASKING = ("gpt", "assistant", "model"), ("human", "user")
-_PHOTO_MARK = "<image>"
 
 
 def found(value: Any, path: str, within: Place = ()) -> Iterator[tuple[Place, Any]]:
@@ -78,52 +72,3 @@ def _claims_in(place: Place, value: Any, per_line: bool) -> list[tuple[Place, An
         texts = ((n, text_of_part(part)) for n, part in enumerate(value) if isinstance(part, dict))
         return [((*place, n, "text"), text) for n, text in texts if text is not None]
     return [(place, value)]
-
-
-def altered(cells: Cells, texts: Mapping[Place, str | None]) -> dict[str, Any]:
-    """The cells that change when the claims at these places get new texts, or with None, go."""
-    changed = {str(place[0]): deepcopy(cells[str(place[0])]) for place in texts}
-    for place in sorted(texts, reverse=True):
-        column, text = str(place[0]), texts[place]
-        if text is not None or isinstance(changed[column], str):
-            changed[column] = _with_text(changed[column], place[1:], text)
-            continue
-        depth = next(depth for depth, step in enumerate(place) if isinstance(step, int))
-        *_, (_, items) = found(changed, ".".join(map(str, place[:depth])))
-        index = int(place[depth])
-        for name in () if _speaker(items[index]) else _IN_STEP:
-            beside = changed.get(name, cells.get(name))
-            if isinstance(beside, list) and len(beside) == len(items):
-                changed[name] = beside[:index] + beside[index + 1 :]
-        _remove(items, index)
-    return changed
-
-
-def _with_text(value: Any, place: Place, text: str | None) -> Any:
-    if not place:
-        return f"{text}{value[len(value.rstrip()) :]}" if isinstance(value, str) else text
-    items: Any = value.splitlines(keepends=True) if isinstance(value, str) else value
-    items[place[0]] = "" if text is None else _with_text(items[place[0]], place[1:], text)
-    return "".join(items) if isinstance(value, str) else items
-
-
-def _remove(items: list[Any], index: int) -> None:
-    """An answer takes its question with it, and the next question takes over the photo's mark."""
-    asking = _turn_asking(items, index)
-    del items[index - bool(asking) : index + 1]
-    for key, said in (asking or {}).items():
-        later = (turn for turn in items[index - 1 :] if _speaker(turn) in _ASKING)
-        if isinstance(said, str) and _PHOTO_MARK in said and (turn := next(later, None)):
-            turn[key] = f"{_PHOTO_MARK}\n{turn[key]}"
-
-
-def _turn_asking(turns: Any, index: str | int) -> Any:
-    is_after = isinstance(turns, list) and isinstance(index, int) and index > 0
-    return (
-        turns[int(index) - 1] if is_after and _speaker(turns[int(index) - 1]) in _ASKING else None
-    )
-
-
-def _speaker(turn: Any) -> str | None:
-    name = turn.get("from") or turn.get("role") if isinstance(turn, Mapping) else None
-    return str(name).lower() if name else None

@@ -2,22 +2,37 @@
 
 import csv
 import gzip
+import io
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, Literal, TextIO
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.labels import gold_name
 from groundnli.formats.examples import FIELDS, PASSED_THROUGH
-from groundnli.formats.rows import FORMULA_STARTS, column_key, table_format
+from groundnli.formats.rows import FORMULA, column_key, table_format
 from groundnli.runtime.files import replacing, write_text
 
 Records = Iterable[Mapping[str, Any]]
 
 OUTPUT_FORMATS = (".jsonl", ".json", ".csv", ".tsv", ".parquet")
+DELIMITERS = {".csv": ",", ".tsv": "\t"}
+
+_NUMBER = re.compile(r"-\d*\.?\d*")
+"""A negative number or a lone dash, which no spreadsheet runs."""
+_LIVE_FORMULA = re.compile(
+    r"""[\t\r]* (?:
+        = [^(]* \(                                          # a call
+      | = [\s\dA-Z$.:+\-*/^&%]+ $                           # arithmetic
+      | [+\-@] (?: .* [=+\-*/&^@(,;<>] )? \s* [a-zA-Z_][\w.]* \(  # a call after a sign
+      | [=+\-@] [^|]* \| [^!|]* !                           # another program, by DDE
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
 def check_format(path: Path) -> None:
@@ -30,19 +45,27 @@ def json_line(record: Mapping[str, Any]) -> str:
     return json.dumps(record)
 
 
-def write_records(path: Path, records: Callable[[], Records], *, nested: bool = True) -> None:
-    """Write in the format that the name tells. A table reads `records()` twice, to learn its
-    columns first, and with `nested` spells the keys of inner objects with dots."""
+def write_records(path: Path, records: Callable[[], Records], *, is_data: bool = False) -> None:
+    """Write in the format that the name tells. A table reads `records()` twice, for its columns.
+
+    In CSV and TSV, results and reports spell inner keys with dots, and have an apostrophe before
+    all that starts like a formula. A data set (`is_data`) is read by programs, which would take
+    that for text, so it has one only before a live formula.
+    """
+    with replacing(path) as draft:
+        write_draft(draft, records, is_data=is_data)
+
+
+def write_draft(path: Path, records: Callable[[], Records], *, is_data: bool) -> None:
+    """`write_records`, straight to `path`."""
     extension = table_format(path)
     if extension == ".parquet":
-        from groundnli.formats.files.parquet import write_parquet
+        from groundnli.formats.parquet_writing import write_parquet
 
-        with replacing(path) as draft:
-            return write_parquet(draft, records)
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
+        return write_parquet(path, records)
     with (
-        replacing(path) as draft,
-        opener(draft, "wt", encoding="utf-8", errors="backslashreplace", newline="") as file,
+        open_binary(path, "wb") as raw,
+        io.TextIOWrapper(raw, "utf-8", "backslashreplace", newline="") as file,
     ):
         if extension == ".jsonl":
             file.writelines(f"{json_line(record)}\n" for record in records())
@@ -51,12 +74,19 @@ def write_records(path: Path, records: Callable[[], Records], *, nested: bool = 
             for place, record in enumerate(records()):
                 file.write(f"{',' if place else ''}\n{json_line(record)}")
             file.write("\n]\n")
+        elif is_data:
+            write_table(file, records, DELIMITERS[extension], _data_cell)
         else:
-            write_table(
-                file,
-                (lambda: map(_flat, records())) if nested else records,
-                "," if extension == ".csv" else "\t",
-            )
+            write_table(file, lambda: map(_flat, records()), DELIMITERS[extension])
+
+
+@contextmanager
+def open_binary(path: Path, mode: Literal["rb", "wb"]) -> Iterator[Any]:
+    """Through gzip if the name says so. Its header gets no name, which would be the draft's."""
+    with path.open(mode) as file:
+        is_packed = path.suffix.lower() in (".gz", ".tgz")
+        with gzip.GzipFile("", mode, fileobj=file) if is_packed else file as opened:
+            yield opened
 
 
 def write_examples(path: Path, examples: Sequence[Example]) -> None:
@@ -66,7 +96,7 @@ def write_examples(path: Path, examples: Sequence[Example]) -> None:
     columns = [name for name in {name: 0 for row in rows for name in row} if name in filled]
     if path.suffix.lower() != ".tsv":
         return write_records(
-            path, lambda: ({name: row.get(name) for name in columns} for row in rows)
+            path, lambda: ({name: row.get(name) for name in columns} for row in rows), is_data=True
         )
     lines: list[list[Any]] = [columns, *([row.get(name) for name in columns] for row in rows)]
     write_text(path, "".join("\t".join(map(_bare_cell, line)) + "\n" for line in lines))
@@ -89,10 +119,34 @@ def _example_row(example: Example) -> dict[str, Any]:
 
 
 def _bare_cell(value: Any) -> str:
-    return "" if value is None else re.sub(r"[\t\r\n]+", " ", str(as_cell(value)))
+    return "" if value is None else re.sub(r"[\t\r\n]+", " ", str(_data_cell(value)))
 
 
-def write_table(file: TextIO, records: Callable[[], Records], delimiter: str) -> None:
+def escaped(value: Any) -> Any:
+    """A table's cell that no spreadsheet takes for a formula. `read_results` undoes it."""
+    is_formula = isinstance(value, str) and FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    return f"'{value}" if is_formula else plain_cell(value)
+
+
+def plain_cell(value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+
+
+def is_live_formula(value: Any) -> bool:
+    """True of "=1+1" and "@SUM(A1)", but not of "- A dog." or "@bob", which compute nothing."""
+    return isinstance(value, str) and bool(_LIVE_FORMULA.match(value))
+
+
+def _data_cell(value: Any) -> Any:
+    return f"'{value}" if is_live_formula(value) else plain_cell(value)
+
+
+def write_table(
+    file: TextIO,
+    records: Callable[[], Records],
+    delimiter: str,
+    as_cell: Callable[[Any], Any] = escaped,
+) -> None:
     names = dict.fromkeys(name for record in records() for name in record)
     # The row's own columns go last, wherever they first turned up.
     columns = sorted(names, key=lambda name: name.startswith("extra."))
@@ -110,16 +164,3 @@ def _flat(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
         else:
             flat[f"{prefix}{name}"] = value
     return flat
-
-
-def as_cell(value: Any) -> Any:
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, str) and value.startswith(FORMULA_STARTS) and not _is_harmless(value):
-        return f"'{value}"
-    return value
-
-
-def _is_harmless(text: str) -> bool:
-    """A negative number or a lone dash, which no spreadsheet runs."""
-    return text == "-" or (text[0] == "-" and text[1:].replace(".", "", 1).isdigit())

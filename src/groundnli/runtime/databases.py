@@ -1,21 +1,23 @@
 """SQLite files that hold people's work, where a write is on disk before it is acknowledged."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from groundnli.core.errors import GroundnliError
 
+Migration = str | Callable[[sqlite3.Connection], None]
+
 
 @dataclass(frozen=True)
 class Database:
     path: Path
     schema: str
-    """Of format 1."""
-    upgrades: Sequence[str] = ()
-    """What makes each later format of the one before."""
+    """The SQL statements that create format 1."""
+    upgrades: Sequence[Migration] = ()
+    """The migration to each later format: SQL statements, or a function."""
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -30,10 +32,16 @@ class Database:
                     raise GroundnliError(
                         f"{self.path} was written by a later groundnli. Upgrade it."
                     )
-                if stored < len(steps):
-                    for statement in ";".join(steps[stored:]).split(";"):
-                        database.execute(statement)
-                    database.execute(f"PRAGMA user_version = {len(steps)}")
+                for version, step in enumerate(steps[stored:], stored + 1):
+                    _migrate(database, step)
+                    database.execute(f"PRAGMA user_version = {version}")
                 yield database
         except sqlite3.Error as error:
             raise GroundnliError(f"{self.path}: {error}.") from None
+
+
+def _migrate(database: sqlite3.Connection, step: Migration) -> None:
+    if callable(step):
+        return step(database)
+    for statement in step.split(";"):  # `executescript` would end the transaction.
+        database.execute(statement)

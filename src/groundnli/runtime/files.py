@@ -219,10 +219,14 @@ def photos_in(folder: Path) -> list[Path]:
 def files_in(folder: Path, *, hidden: bool = False) -> Iterator[Path]:
     """Links to folders are followed, but never to one that has been seen."""
     seen = set()
-    for here, folders, files in os.walk(folder, followlinks=True):
+    for here, folders, files in os.walk(folder, onerror=_refuse_unreadable, followlinks=True):
         if (real := os.path.realpath(here)) in seen:
             folders.clear()
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if hidden or name[0] != ".")
         yield from (Path(here, name) for name in sorted(files) if hidden or name[0] != ".")
+
+
+def _refuse_unreadable(error: OSError) -> None:
+    raise GroundnliError(f"{error.filename} cannot be read: {error.strerror}.")

@@ -46,8 +46,8 @@ def filter_rows(
       groundnli filter results.jsonl --output clean.csv
       groundnli filter results.jsonl --output clean --keep 0.8 --repair --rejected rest
     """
-    from groundnli.curation.cleaning.fates import Rule
     from groundnli.curation.cleaning.filtering import filter_input
+    from groundnli.curation.cleaning.rule import Rule
 
     if threshold is not None and keep is not None:
         raise UsageError("--threshold and --keep do not go together.")

@@ -1,30 +1,29 @@
 """The cleaned data set and the true/false labels that follow from a review."""
 
 import json
-import logging
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 from itertools import count
 from pathlib import Path
 
 from more_itertools import chunked
 
-from groundnli.claims.repairing import proposed_repair
-from groundnli.core.errors import GroundnliError
-from groundnli.core.parts import Part
 from groundnli.core.spelling import counted
-from groundnli.curation.cleaning.fates import Rule
-from groundnli.curation.cleaning.filtering import NoInputError, filter_input, input_for
+from groundnli.curation.cleaning.filtering import (
+    NoInputError,
+    files_behind,
+    filter_input,
+    input_for,
+)
+from groundnli.curation.cleaning.rule import Rule, outcomes
 from groundnli.curation.reviewing.intake import FIELDS
 from groundnli.curation.reviewing.review import Review
 from groundnli.formats.rows import table_format
 from groundnli.formats.shards import root_of
+from groundnli.formats.sources import input_of
 from groundnli.formats.writing import OUTPUT_FORMATS, check_format, write_records
 from groundnli.jobs.journal import Record
-from groundnli.runtime.files import prepare_output
-
-log = logging.getLogger(__name__)
+from groundnli.runtime.files import locked, prepare_output, refuse_overlap
 
 _PHOTOS_AT_ONCE = 1000
 _PARTIAL = "Only a part of the input was checked. The rest, {}, stays in as it is."
@@ -43,40 +42,36 @@ def export_review(
     cut_off: float = 0,
     repair: bool = False,
 ) -> tuple[str, str | None]:
-    """What was done, in words, and a warning if there is one.
+    """Write both files. Gives what was done, in words, and a warning if there is one.
 
     An undecided row gives no label, and stays if its support reaches the cut-off.
     """
-    if len({path.resolve() for path in (cleaned, labels, review.results)}) < 3:
-        raise GroundnliError("The results, the cleaned set and the labels need a file each.")
+    refuse_overlap([cleaned, labels], files_behind(review.results))
     check_format(labels)
-    prepare_output(labels, overwrite=force)
-    fates = Counter(_fate(row, cut_off, repair)[0] for row in review.decided_rows())
-    try:
-        if labels.resolve() in {part.path.resolve() for part in input_for(review.results).parts}:
-            raise GroundnliError(f"{labels} is the input. Name another file.")
-        rule = Rule(cut_off, repair=repair, takes_labels=True) if cut_off else None
-        unchecked = filter_input(review.results, rule, cleaned, force=force).total() - fates.total()
-        warning = _PARTIAL.format(counted(unchecked, "row")) if unchecked else None
-    except NoInputError:
-        check_format(cleaned)
-        prepare_output(cleaned, overwrite=force)
-        rows, layout = partial(_rows, review, cleaned), _layout(review)
-        write_records(cleaned, lambda: _cleaned(rows(), layout, cut_off, repair), nested=False)
-        warning = _REBUILT
-    write_records(labels, lambda: _labels(_rows(review, labels, decided_only=True)))
+    rule = Rule(cut_off, repair=repair, takes_labels=True) if cut_off else None
+    with locked(labels):
+        prepare_output(labels, overwrite=force)
+        try:
+            counts = filter_input(review.results, rule, cleaned, force=force)
+            unchecked = counts.total() - review.row_count()
+            warning = _PARTIAL.format(counted(unchecked, "row")) if unchecked > 0 else None
+        except NoInputError:
+            counts, unchecked, warning = _rebuild(review, rule, cleaned, force), 0, _REBUILT
+        write_records(labels, lambda: _labels(review, labels), is_data=True)
+    undecided = counts["supported"] + counts["unjudged"] - max(unchecked, 0)
     by_rule = (
-        f" The cut-off dropped {fates['cut']:,} more, and {fates['repaired']:,} were repaired."
+        f" The cut-off dropped {counts['unsupported']:,} more, "
+        f"and {counts['repaired']:,} were repaired."
     )
     return (
-        f"Kept {fates['keep']:,}, edited {fates['edit']:,} and dropped {fates['drop']:,}; "
-        f"{fates['stays']:,} not reviewed stay in.{by_rule if cut_off else ''} "
+        f"Kept {counts['keep']:,}, edited {counts['edit']:,} and dropped {counts['drop']:,}; "
+        f"{undecided:,} not reviewed stay in.{by_rule if cut_off else ''} "
         f"Wrote {cleaned} and {labels}."
     ), warning
 
 
 def free_names(results: Path) -> tuple[Path, Path]:
-    """For a cleaned set and its labels, beside the results. No file has either yet."""
+    """Names beside the results that no file has yet, for a cleaned set and its labels."""
     try:
         whole = root_of(input_for(results).path)
         ending = "".join(whole.name.partition(".")[1:]) if whole.is_file() else ""
@@ -95,60 +90,62 @@ def labels_beside(cleaned: Path) -> Path:
     return cleaned.with_name(f"{stem}-labels{ending}")
 
 
-def _fate(row: Record, cut_off: float, repair: bool) -> tuple[str, str | None]:
-    """With the claim's wording, if it stays."""
-    if row["action"]:
-        return row["action"], row["text"] or row["claim"]
-    if row["support"] is None or row["support"] >= cut_off:
-        return "stays", row["claim"]
-    text = (
-        proposed_repair(row["claim"], list(map(Part.from_dict, row["parts"]))) if repair else None
-    )
-    return "repaired" if text else "cut", text
+def _rebuild(review: Review, rule: Rule | None, path: Path, force: bool) -> Counter[str]:
+    """Write the cleaned set from the results alone, and count its rows by reason."""
+    check_format(path)
+    layout, decisions, counts = _layout(review), review.decisions(), Counter[str]()
+
+    def records() -> Iterator[Record]:
+        counts.clear()
+        rows = _with_photos(review, review.decided_rows(), path)
+        for row, (_, outcome) in zip(rows, outcomes(review.results, rule, decisions), strict=True):
+            counts[outcome.reason] += 1
+            if outcome.stays:
+                fields = {name: row[name] for name in FIELDS}
+                fields["claim"] = outcome.text or row["claim"]
+                yield {name: fields.get(field or "") for name, field in layout.items()} | row[
+                    "extra"
+                ]
+
+    with locked(path):
+        prepare_output(path, overwrite=force)
+        write_records(path, records, is_data=True)
+    return counts
 
 
 def _layout(review: Review) -> dict[str, str | None]:
     """The input's columns, each with the field that it held."""
-    if review.facts.get("layout"):
+    if review.facts.get("layout"):  # From the journal of version 0.1.
         return dict(json.loads(review.facts["layout"]))
-    log.warning("%s has no journal beside it, so its columns get the usual names.", review.results)
+    source = review.row(1).get("source")
+    mapping = (source and input_of(source, review.results).settled) or {}
     filled = {name for row in review.decided_rows() for name in FIELDS if row[name]}
-    return {name: name for name in FIELDS if name in filled}
+    names = {field: mapping.get(field, field) for field in FIELDS if field in {*filled, *mapping}}
+    # A nested claim or photo gets its field's own name, since its record is gone.
+    return {field if "*" in name else name: field for field, name in names.items()}
 
 
-def _rows(review: Review, destination: Path, *, decided_only: bool = False) -> Iterator[Record]:
+def _with_photos(review: Review, rows: Iterator[Record], output: Path) -> Iterator[Record]:
     """Photos that came as bytes go back into Parquet."""
-    for rows in chunked(review.decided_rows(), _PHOTOS_AT_ONCE):
-        wanted = [row for row in rows if row["action"] or not decided_only]
-        review.photos.expect(wanted)
-        for row in wanted:
-            photo = review.photos.of(row) if table_format(destination) == ".parquet" else None
+    for chunk in chunked(rows, _PHOTOS_AT_ONCE):
+        review.photos.expect(chunk)
+        for row in chunk:
+            photo = review.photos.of(row) if table_format(output) == ".parquet" else None
             is_held = isinstance(photo, bytes)
             yield row | {"image": {"bytes": photo, "path": row["image"]}} if is_held else row
 
 
-def _cleaned(
-    rows: Iterator[Record], layout: dict[str, str | None], cut_off: float, repair: bool
-) -> Iterator[Record]:
-    for row in rows:
-        fate, claim = _fate(row, cut_off, repair)
-        if fate not in ("drop", "cut"):
-            fields = {name: row[name] for name in FIELDS} | {"claim": claim}
-            cells = {column: fields.get(field or "") for column, field in layout.items()}
-            yield cells | row["extra"]
+def _labels(review: Review, output: Path) -> Iterator[Record]:
+    """A label for each decision, and two for an edit: false as it was, and true as it is now.
 
-
-def _labels(rows: Iterator[Record]) -> Iterator[Record]:
-    """An edit gives two: the caption as it was is false, and as it is now, true."""
-    for row in rows:
+    A row that could not be judged is never false: it may be dropped for its missing photo.
+    """
+    for row in _with_photos(review, (r for r in review.decided_rows() if r["action"]), output):
         name = str(row["id"] or row["number"])
-        shared = {
-            "id": name,
-            "image": row["image"],
-            "premise": row["premise"],
-            "group": str(row["number"]),
-        }
-        if row["action"]:
+        shared = {"id": name, "image": row["image"], "premise": row["premise"]}
+        shared |= {"question": row["question"]} if row.get("question") else {}
+        shared["group"] = str(row["number"])
+        if row["claim"] and (row["action"] == "keep" or not row["error"]):
             yield shared | {"claim": row["claim"], "label": str(row["action"] == "keep").lower()}
         if row["text"]:
             yield shared | {"id": f"{name}-edited", "claim": row["text"], "label": "true"}

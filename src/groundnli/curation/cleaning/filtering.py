@@ -1,24 +1,28 @@
 """A cleaned data set: a copy of the input, less the rows that are to go."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from itertools import groupby, permutations
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from itertools import groupby
 from pathlib import Path
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.spelling import option
-from groundnli.curation.cleaning.fates import Fate, Fates, Rule, decided
+from groundnli.curation.cleaning.outcomes import OutcomeIndex, RowOutcome
+from groundnli.curation.cleaning.rule import Rule, outcomes
+from groundnli.curation.reviewing.photos import claim_checksum
+from groundnli.curation.reviewing.review import Review, review_file
 from groundnli.formats.copying.changes import Change, Changes
-from groundnli.formats.copying.inputs import copy_input, prepare_copy
+from groundnli.formats.copying.editing import RecordEditor
+from groundnli.formats.copying.inputs import drafted_copy, prepare_copy, refuse_if_in_input
 from groundnli.formats.examples import ExampleFile
-from groundnli.formats.nesting import Place, altered
+from groundnli.formats.nesting import Place
 from groundnli.formats.results import read_results
 from groundnli.formats.rows import Row
 from groundnli.formats.shards import root_of
 from groundnli.formats.sources import input_of, shard_name
 from groundnli.formats.tables import NoRowsError
+from groundnli.runtime.files import locked, refuse_overlap
 
 
 class NoInputError(GroundnliError):
@@ -35,19 +39,25 @@ def filter_input(
     scores: bool = False,
     force: bool = False,
 ) -> Counter[str]:
-    """How many rows met each fate."""
-    whole, targets = input_for(results, moved_to), [output, *filter(None, [rejected])]
-    own = [results.resolve(), *(target.resolve() for target in targets)]
-    if any(a.is_relative_to(b) for a, b in permutations(own, 2)):
-        raise GroundnliError("The results and each output need a place of their own.")
-    for target in targets:
-        prepare_copy(whole, target, force=force)
-    with decided(results, rule) as fates:
-        _refuse_if_changed(whole, fates)
-        kept = _Side(whole, fates, scores, stays=True)
-        copy_input(whole, output, kept.changes)
-        if rejected:
-            copy_input(whole, rejected, _Side(whole, fates, scores, stays=False).changes)
+    """Write the copy, and count its rows by the reason for their outcome."""
+    data, targets = input_for(results, moved_to), [output, *filter(None, [rejected])]
+    refuse_overlap(targets, [results, review_file(results)])
+    with ExitStack() as stack:
+        for target in targets:
+            refuse_if_in_input(data, target)
+            stack.enter_context(locked(target))
+            prepare_copy(data, target, force=force)
+        review = Review.if_begun(results)
+        decisions = review.decisions() if review else {}
+        index = stack.enter_context(OutcomeIndex.of(outcomes(results, rule, decisions)))
+        stamps = _stamps(data)
+        _refuse_if_changed(data, index)
+        editor = RecordEditor(data)
+        kept, rest = (_Selection(data, index, editor, scores, stays) for stays in (True, False))
+        for target, selection in zip(targets, (kept, rest), strict=False):
+            stack.enter_context(drafted_copy(data, target, selection.changes))
+        if _stamps(data) != stamps:
+            raise GroundnliError(f"{data.path} changed while it was copied. Check it again.")
     return sum(kept.counts.values(), Counter())
 
 
@@ -57,66 +67,88 @@ def input_for(results: Path, moved_to: Path | None = None) -> ExampleFile:
             f"{results} does not point at an input: it is of typed claims, or of an earlier "
             "release. An export from `groundnli review` can rebuild its rows."
         )
-    whole = input_of(source, results)
-    whole = replace(whole, path=moved_to) if moved_to else whole
-    if not root_of(whole.path).exists():
+    data = input_of(source, results, moved_to)
+    if not root_of(data.path).exists():
         raise NoInputError(
-            f"{whole.path}, the input of {results}, is gone. If it has moved, name it with "
+            f"{data.path}, the input of {results}, is gone. If it has moved, name it with "
             f"{option('input')}."
         )
-    return whole
+    return data
 
 
-def files_behind(results: Path, moved_to: Path | None = None) -> Iterator[Path]:
+def files_behind(results: Path) -> Iterator[Path]:
     """The results, their review and, where it is at hand, their input."""
-    yield from (results, Path(f"{results}.review"))
+    yield from (results, review_file(results))
     with suppress(GroundnliError):
-        yield from (part.path for part in input_for(results, moved_to).parts)
+        yield from (part.path for part in input_for(results).parts)
 
 
-def _refuse_if_changed(whole: ExampleFile, fates: Fates) -> None:
-    parts = {shard_name(whole, part): part for part in whole.parts}
-    for name, fingerprint in fates.fingerprints.items():
+def _stamps(data: ExampleFile) -> list[tuple[int, int]]:
+    return [(s.st_size, s.st_mtime_ns) for s in (part.path.stat() for part in data.parts)]
+
+
+def _refuse_if_changed(data: ExampleFile, index: OutcomeIndex) -> None:
+    parts = {shard_name(data, part): part for part in data.parts}
+    for name, fingerprint in index.fingerprints.items():
         if name not in parts or parts[name].fingerprint != fingerprint:
-            changed = root_of(whole.path) / name
+            changed = root_of(data.path) / name
             raise GroundnliError(f"{changed} has changed since it was checked. Check it again.")
 
 
-@dataclass
-class _Side:
-    """The rows that stay, or those that go."""
+class _Selection:
+    """The changes that leave only the rows that stay or, for `--rejected`, those that go."""
 
-    whole: ExampleFile
-    fates: Fates
-    has_scores: bool
-    stays: bool
-    counts: dict[str, Counter[str]] = field(default_factory=dict)
+    def __init__(
+        self,
+        data: ExampleFile,
+        index: OutcomeIndex,
+        editor: RecordEditor,
+        has_scores: bool,
+        stays: bool,
+    ) -> None:
+        self._data, self._index, self._editor = data, index, editor
+        self._has_scores, self._stays = has_scores, stays
+        self.counts: dict[str, Counter[str]] = {}
+        """By shard, since a conversion reads each twice."""
 
     def changes(self, part: ExampleFile) -> Changes:
-        return Changes(self._of_records(part), has_scores=self.has_scores)
+        return Changes(part.path, self._changes_in(part), has_scores=self._has_scores)
 
-    def _of_records(self, part: ExampleFile) -> Iterator[Change]:
-        shard = shard_name(self.whole, part)
+    def _changes_in(self, part: ExampleFile) -> Iterator[Change]:
+        shard = shard_name(self._data, part)
         counts = self.counts[shard] = Counter[str]()
         try:
-            rows = enumerate(part.claim_rows(), 1)
+            rows = part.claim_rows()
         except NoRowsError:
             return
-        for _, run in groupby(rows, lambda numbered: numbered[1][0].record.number):
-            own = list(run)
-            fates = {place: self.fates.of(shard, number) for number, (_, place) in own}
-            counts.update(fate.reason for fate in fates.values())
-            yield self._change(own[0][1][0].record, fates)
+        stored = self._index.in_shard(shard)
+        for _, run in groupby(rows, lambda pair: pair[0].record.number):
+            claims = []
+            for row, place in run:
+                own = next(stored)
+                if own.claim not in (None, claim_checksum(row.text("claim") or "")):
+                    raise GroundnliError(
+                        f"{row.origin}: its claim is not the one in the results. Check it again."
+                    )
+                counts[own.outcome.reason] += 1
+                claims.append((place, own))
+            yield self._change(row.record, claims)
 
-    def _change(self, record: Row, fates: dict[Place, Fate]) -> Change:
-        ours = [fate for fate in fates.values() if fate.stays == self.stays]
-        if not ours:
+    def _change(self, record: Row, claims: Sequence[tuple[Place, RowOutcome]]) -> Change:
+        kept = {place: own for place, own in claims if own.outcome.stays == self._stays}
+        if not kept:
             return Change(record, is_dropped=True)
-        texts = {
-            place: fate.text if fate.stays == self.stays else None
-            for place, fate in fates.items()
-            if place and (fate.text or fate.stays != self.stays)
-        }
-        weakest = min(ours, key=lambda fate: (fate.label is None, fate.support or 0))
-        scores = weakest.scores if self.has_scores else {}
-        return Change(record, cells=altered(record.cells, texts), scores=scores)
+        change = Change(record)
+        texts = {place: text for place, own in kept.items() if (text := own.outcome.text)}
+        if () in texts:
+            raise GroundnliError(
+                f"{self._data.path}, row {record.number}: it has no claim to put your edit in. "
+                "Keep or drop it in `groundnli review`."
+            )
+        if texts or len(kept) < len(claims):
+            dropped = {place for place, _ in claims} - kept.keys()
+            change.cells = self._editor.edited(record.cells, texts, dropped, kept.keys())
+        if self._has_scores:
+            weakest = min(kept.values(), key=lambda own: (own.label is None, own.support or 0))
+            change.scores = weakest.scores
+        return change

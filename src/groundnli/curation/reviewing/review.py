@@ -31,14 +31,18 @@ class Decision(NamedTuple):
 
 
 class Review:
-    """Kept in RESULTS.review. A decision goes by its row's text, so it outlives a new `check`."""
+    """The decisions on a file of results, stored in RESULTS.review.
+
+    A decision is keyed by its row's id, photo, premise, question and claim, so it outlives a new
+    `check`.
+    """
 
     def __init__(self, results: Path, images: Path | None = None) -> None:
         if images and not images.is_dir():
             raise GroundnliError(f"{option('images', images)}: no such folder.")
         next(read_results(results))  # No file is made beside one that holds no results.
         self.results = results
-        self.database = Database(results.with_name(f"{results.name}.review"), SCHEMA, UPGRADES)
+        self.database = Database(review_file(results), SCHEMA, UPGRADES)
         with self.database.transaction() as database:
             self.facts = dict(map(tuple, database.execute("SELECT name, value FROM facts")))
             is_new = self.facts.get("results") != (digest := file_hash(results))
@@ -53,17 +57,24 @@ class Review:
 
     @classmethod
     def if_begun(cls, results: Path) -> "Review | None":
-        return cls(results) if results.with_name(f"{results.name}.review").exists() else None
+        return cls(results) if review_file(results).exists() else None
+
+    def row_count(self) -> int:
+        with self.database.transaction() as database:
+            return int(database.execute("SELECT count(*) FROM rows").fetchone()[0])
 
     def sample(self, size: int) -> list[int]:
-        """Judged rows, in an order that looks random and is the same whatever their scores. So a
-        larger sample begins the same, and only the largest size is kept."""
+        """The numbers of a random sample of the judged rows.
+
+        The order is by a hash of each row's key, so a larger sample begins with a smaller one.
+        """
         if size > self._drawn_size:
             self.facts[_SAMPLE] = str(max(size, int(self.facts.get(_SAMPLE, 0))))
             with self.database.transaction() as database:
                 database.execute("REPLACE INTO facts VALUES (?, ?)", [_SAMPLE, self.facts[_SAMPLE]])
                 database.create_function("lot", 1, text_hash)
-                query = "SELECT number FROM rows WHERE label != 'error' ORDER BY lot(key) LIMIT ?"
+                query = """SELECT number FROM rows LEFT JOIN first_keys USING (key)
+                    WHERE label != 'error' ORDER BY lot(coalesce(first, key)) LIMIT ?"""
                 self._drawn = [number for (number,) in database.execute(query, [size])]
             self._drawn_size = size
         return self._drawn[:size]
@@ -137,6 +148,7 @@ class Review:
             yield from map(_as_record, database.execute(f"{_ROWS} ORDER BY number"))
 
     def _renew_facts(self, database: Connection, digest: str) -> None:
+        """A journal of version 0.1 adds the input's layout and its folder of photos."""
         self.facts = {name: value for name, value in self.facts.items() if name == _SAMPLE}
         if (path := Destination(self.results).journal) and path.exists():
             with suppress(GroundnliError), Journal.open(path) as journal:  # It may be locked.
@@ -144,6 +156,10 @@ class Review:
         self.facts["results"] = digest
         database.execute("DELETE FROM facts")
         database.executemany("INSERT INTO facts VALUES (?, ?)", self.facts.items())
+
+
+def review_file(results: Path) -> Path:
+    return Path(f"{results}.review")
 
 
 def row_at(database: Connection, number: int) -> Record:

@@ -1,52 +1,163 @@
-"""Copying Parquet, with its schema and metadata."""
+"""Copying Parquet, with its schema and metadata. Unchanged values never leave Arrow."""
 
+import json
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from more_itertools import constrained_batches, take
 from pyarrow import parquet
 
-from groundnli.formats.copying.changes import SCORE_COLUMNS, Change, Changes
+from groundnli.core.errors import first_line
+from groundnli.core.examples import well_formed
+from groundnli.formats.copying.changes import SCORE_COLUMNS, Change, Changes, CopyError
+from groundnli.formats.files.parquet import map_json, read_parquet
 
-_ROWS_READ = 256
-_BYTES_A_GROUP = 64_000_000
+_ROWS_A_BATCH, _BYTES_A_BATCH = 256, 8_000_000
+_BYTES_A_GROUP = 32_000_000
 _SCORE_TYPES = (pa.string(), pa.float64(), pa.string())
+_AS_FOLDER = "Name a folder as the output"
 
 
-def copy_parquet(path: Path, target: Path, changes: Changes) -> None:
-    with parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as source:
-        schema = source.schema_arrow
-        for name, kind in zip(SCORE_COLUMNS, _SCORE_TYPES, strict=True):
-            if changes.has_scores and name not in schema.names:
-                schema = schema.append(pa.field(name, kind))
-        batches = (
-            _changed(batch, take(len(batch), changes), schema)
-            for batch in source.iter_batches(_ROWS_READ)
-        )
-        with parquet.ParquetWriter(target, schema, compression=_compression(source)) as writer:
+def copy_parquet(files: Sequence[Changes], target: Path) -> None:
+    """Copy one file, or merge several."""
+    footers = [parquet.read_metadata(file.path) for file in files]
+    unit = _int96_unit([file.path for file in files], footers)
+    schema = _schema(files, unit)
+    rows = _rows_a_batch(footers)
+    batches = (
+        _changed(batch, take(len(batch), file), schema)
+        for file in files
+        for batch in _batches(file.path, rows, unit)
+    )
+    try:
+        with parquet.ParquetWriter(
+            target,
+            schema,
+            compression=_compression(footers[0]),
+            use_deprecated_int96_timestamps=bool(unit),
+            write_batch_size=rows,  # Or one page would hold a thousand photos.
+        ) as writer:
             for group in constrained_batches(
                 batches, _BYTES_A_GROUP, get_len=lambda batch: batch.nbytes, strict=False
             ):
                 writer.write_table(pa.Table.from_batches(group, schema))
+    except (pa.ArrowException, OverflowError, UnicodeError) as error:
+        what = f"its columns cannot hold the copy ({first_line(error)})"
+        raise CopyError(files[0].path, what, "Name an output in another format") from None
+    with _opened(target, unit) as copy:
+        for field in (f for f in copy.schema_arrow if f.type != schema.field(f.name).type):
+            what = f'"{field.name}" would turn into {field.type}'
+            raise CopyError(files[0].path, what, "Save it again with pyarrow, and check that")
+    copied = read_parquet(target)
+    for file in files[:-1]:
+        file.verify_next(copied)
+    files[-1].verify(copied)
+
+
+def _opened(path: Path, unit: str | None) -> parquet.ParquetFile:
+    return parquet.ParquetFile(
+        path, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit=unit
+    )
+
+
+def _batches(
+    path: Path, rows: int, unit: str | None, columns: list[str] | None = None
+) -> Iterator[pa.RecordBatch]:
+    with _opened(path, unit) as file:
+        yield from file.iter_batches(rows, columns=columns, use_threads=False)
+
+
+def _schema(files: Sequence[Changes], unit: str | None) -> pa.Schema:
+    """The files' columns and the scores'. A column may be empty or absent in some files."""
+    schema = None
+    for file in files:
+        with _opened(file.path, unit) as source:
+            own = source.schema_arrow
+        try:
+            schema = own if schema is None else pa.unify_schemas([schema, own])
+        except pa.ArrowException as error:
+            what = f"it does not fit the shards before it ({first_line(error)})"
+            raise CopyError(file.path, what, _AS_FOLDER) from None
+    assert schema is not None
+    for name, kind in zip(SCORE_COLUMNS, _SCORE_TYPES, strict=True):
+        if files[0].has_scores and name not in schema.names:
+            schema = schema.append(pa.field(name, kind))
+    return schema
+
+
+def _int96_unit(paths: Sequence[Path], footers: Sequence[parquet.FileMetaData]) -> str | None:
+    """The unit that holds every INT96 timestamp, the kind that Spark writes, if there are any.
+
+    Arrow reads them as nanoseconds, which silently wrap around outside the years 1677 to 2262.
+    """
+    needs_nano = needs_micro = False
+    has_any = False
+    for path, footer in zip(paths, footers, strict=True):
+        if names := [c.path.split(".")[0] for c in footer.schema if c.physical_type == "INT96"]:
+            has_any = True
+            both = (_batches(path, _ROWS_A_BATCH, unit, names) for unit in ("ns", "us"))
+            for nano, micro in zip(*both, strict=True):
+                needs_nano |= not micro.cast(nano.schema, safe=False).equals(nano)
+                needs_micro |= not nano.cast(micro.schema, safe=False).equals(micro)
+    if needs_nano and needs_micro:
+        what = "its INT96 timestamps have both nanoseconds and years that those cannot reach"
+        raise CopyError(paths[0], what, "Save it with timestamps in microseconds")
+    return ("us" if needs_micro else "ns") if has_any else None
+
+
+def _rows_a_batch(footers: Sequence[parquet.FileMetaData]) -> int:
+    groups = [f.row_group(n) for f in footers for n in range(f.num_row_groups)]
+    row_bytes = max((g.total_byte_size // max(g.num_rows, 1) for g in groups), default=0)
+    return int(max(1, min(_ROWS_A_BATCH, _BYTES_A_BATCH // (row_bytes + 1))))
 
 
 def _changed(batch: pa.RecordBatch, changes: list[Change], schema: pa.Schema) -> pa.RecordBatch:
-    """A column with no new content never leaves Arrow, so none of its values can change."""
-    columns = [
-        *batch.columns,
-        *(pa.nulls(len(batch), f.type) for f in list(schema)[batch.num_columns :]),
-    ]
-    contents = [{**change.cells, **change.scores} for change in changes]
-    for name in {name for own in contents for name in own}:
-        place = schema.names.index(name)
-        pairs = zip(contents, columns[place].to_pylist(), strict=True)
-        columns[place] = pa.array([own.get(name, old) for own, old in pairs], columns[place].type)
-    kept = pa.array([not change.is_dropped for change in changes], pa.bool_())
-    return pa.RecordBatch.from_arrays(columns, schema=schema).filter(kept)
+    if batch.schema != schema:
+        own = dict(zip(batch.schema.names, batch.columns, strict=True))
+        columns = [own.get(f.name, pa.nulls(len(batch), f.type)) for f in schema]
+        batch = pa.RecordBatch.from_arrays(columns, schema=schema)
+    batch = _kept_rows(batch, [not change.is_dropped for change in changes])
+    kept = [change for change in changes if not change.is_dropped]
+    contents = [{**change.cells, **change.scores} for change in kept]
+    for name in {name for content in contents for name in content}:
+        place = schema.get_field_index(name)
+        new = {n: content[name] for n, content in enumerate(contents) if name in content}
+        batch = batch.set_column(place, schema.field(place), _with_values(batch[place], new))
+    return batch
 
 
-def _compression(source: parquet.ParquetFile) -> str:
-    if not source.num_row_groups:
+def _kept_rows(batch: pa.RecordBatch, is_kept: list[bool]) -> pa.RecordBatch:
+    try:
+        return batch.filter(pa.array(is_kept, pa.bool_()))
+    except pa.ArrowNotImplementedError:  # For string_view and binary_view.
+        rows = [batch.slice(n, 1) for n, stays in enumerate(is_kept) if stays]
+        return pa.concat_batches(rows) if rows else batch.slice(0, 0)
+
+
+def _with_values(column: pa.Array, new: dict[int, Any]) -> pa.Array:
+    """The column with new values at some indices."""
+    pieces, kind = [], column.type
+    for is_new, run in groupby(range(len(column)), new.__contains__):
+        rows = list(run)
+        if is_new:
+            pieces.append(_array([new[n] for n in rows], kind))
+        else:
+            pieces.append(column.slice(rows[0], len(rows)))
+    return pa.concat_arrays(pieces)
+
+
+def _array(values: list[Any], kind: pa.DataType) -> pa.Array:
+    values = [well_formed(value) if type(value) is str else value for value in values]
+    if "arrow.json" not in str(kind):
+        return pa.array(values, kind)
+    return pa.array([map_json(value, kind, json.dumps) for value in values]).cast(kind)
+
+
+def _compression(footer: parquet.FileMetaData) -> str:
+    if not footer.num_row_groups:
         return "snappy"
-    name = str(source.metadata.row_group(0).column(0).compression)
+    name = str(footer.row_group(0).column(0).compression)
     return {"UNCOMPRESSED": "none", "LZ4_RAW": "lz4"}.get(name, name)

@@ -1,70 +1,98 @@
 """Copying CSV, TSV, JSON Lines and JSON, with the very bytes of all that is unchanged."""
 
 import codecs
-import gzip
+import io
 import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, TextIO
 
 from groundnli.formats.copying.changes import SCORE_COLUMNS, Change, Changes
+from groundnli.formats.copying.json_patching import can_encode, patched
 from groundnli.formats.files.delimited import Dialect
 from groundnli.formats.files.json_rows import JsonLayout, Member
 from groundnli.formats.files.json_text import DECODER
-from groundnli.formats.writing import as_cell
+from groundnli.formats.writing import escaped, is_live_formula, open_binary
 
-_MARK = "\ufeff"
+Rewrite = Callable[[str, Change], str]
+
+_BYTE_ORDER_MARK = "\ufeff"
+LIVE_FORMULA = "a spreadsheet would run the text as a formula, and CSV cannot mark it as text"
 
 
 def copy_delimited(
     path: Path, target: Path, encoding: str, dialect: Dialect, changes: Changes
 ) -> None:
     def rewritten(text: str, change: Change) -> str:
-        if change.record.problem:
+        record = change.record
+        if record.problem:
             return text
         cells = _raw_cells(text.rstrip("\r\n"), dialect)
-        cells += [""] * (len(dialect.names) - len(cells))
-        for name, content in (*change.cells.items(), *change.scores.items()):
+        cells += [""] * (len(columns if change.scores else dialect.names) - len(cells))
+        for name, content in change.cells.items():
+            check_encoding(content, encoding, changes, change)
+            if is_live_formula(content) and not is_live_formula(record.cells[name]):
+                raise changes.error(record.number, LIVE_FORMULA)
+        scores = {name: escaped(score) for name, score in change.scores.items()}
+        for name, content in (*change.cells.items(), *scores.items()):
             place = columns.index(name)
-            cells[place : place + 1] = [_written(content, dialect)]
+            cells[place] = _written(content, dialect, cells[place])
         return dialect.delimiter.join(cells) + _line_end(text)
 
     added = [name for name in SCORE_COLUMNS if changes.has_scores and name not in dialect.names]
     columns = [*dialect.names, *added]
-    with _both(path, target, encoding) as (source, copy):
+    with opened_alike(path, target, encoding) as (source, copy):
         copy.writelines(source.readline() for _ in range(dialect.header_line - 1))
         if dialect.header_line:
             header = source.readline()
             copy.write(dialect.delimiter.join([header.rstrip("\r\n"), *added]) + _line_end(header))
         _copy_lines(source, copy, dialect.header_line + 1, changes, rewritten)
+    changes.verify(replace(dialect, names=columns).rows(target, encoding))
 
 
 def copy_json(
     path: Path, target: Path, encoding: str, layout: JsonLayout, changes: Changes
 ) -> None:
     def rewritten(text: str, change: Change) -> str:
-        return _rewritten_json(text.rstrip(), change) + text[len(text.rstrip()) :]
+        if change.record.problem or not (change.cells or change.scores):
+            return text
+        value = DECODER.decode(text)
+        if not isinstance(
+            value, dict
+        ):  # A bare caption under its photo's name: no room for scores.
+            return patched(text, next(iter(change.cells.values()), value), encoding)
+        if change.cells or value.keys() & change.scores.keys() or not value:
+            return patched(text, {**value, **change.cells, **change.scores}, encoding)
+        end = len(text.rstrip()[:-1].rstrip())  # Scores alone are quick to add.
+        return f"{text[:end]}, {json.dumps(change.scores)[1:-1]}{text[end:]}"
 
-    with _both(path, target, encoding) as (source, copy):
+    with opened_alike(path, target, encoding) as (source, copy):
         if layout.is_lines:
-            return _copy_lines(source, copy, 1, changes, rewritten)
-        each = iter(changes)
-        for are_rows, run in groupby(layout.pieces(source), lambda piece: type(piece) is Member):
-            pieces: Any = run
-            copy.writelines(_kept_members(pieces, each) if are_rows else pieces)
+            _copy_lines(source, copy, 1, changes, rewritten)
+        else:
+            for are_rows, run in groupby(layout.pieces(source), lambda p: type(p) is Member):
+                pieces: Any = run
+                copy.writelines(_kept_members(pieces, changes, rewritten) if are_rows else pieces)
+    changes.verify(layout.rows(target, encoding))
 
 
-def _kept_members(members: Iterator[Member], changes: Iterator[Change]) -> Iterator[str]:
-    """The first that stays takes the place of the first, which has no comma before it."""
+def check_encoding(text: str, encoding: str, changes: Changes, change: Change) -> None:
+    if not can_encode(text, encoding):
+        raise changes.error(change.record.number, f"{encoding} cannot hold its new text")
+
+
+def _kept_members(members: Iterator[Member], changes: Changes, rewritten: Rewrite) -> Iterator[str]:
+    """The text of each member that stays. The first of them has no comma before it."""
     opening: str | None = None
     for place, member in enumerate(members):
         opening = opening if place else member.before
-        if not (change := next(changes)).is_dropped:
+        if not (change := next(iter(changes))).is_dropped:
             yield member.before if opening is None else opening
-            yield member.label + _rewritten_json(member.text, change)
+            yield member.label + rewritten(member.text, change)
             opening = None
 
 
@@ -73,7 +101,7 @@ def _copy_lines(
     copy: TextIO,
     first: int,
     changes: Changes,
-    rewritten: Callable[[str, Change], str],
+    rewritten: Rewrite,
 ) -> None:
     lines = enumerate(iter(source.readline, ""), first)
     for number, text in lines:
@@ -85,21 +113,6 @@ def _copy_lines(
         copy.write(text)
 
 
-def _rewritten_json(text: str, change: Change) -> str:
-    if change.record.problem or not (change.cells or change.scores):
-        return text
-    value = DECODER.decode(text)
-    if not isinstance(value, dict):  # A bare caption under its photo's name has no room for scores.
-        return _like(text, change.cells["caption"]) if change.cells else text
-    if change.cells or value.keys() & change.scores.keys() or not value:
-        return _like(text, {**value, **change.cells, **change.scores})
-    return f"{text[:-1].rstrip()}, {json.dumps(change.scores)[1:]}"
-
-
-def _like(text: str, value: Any) -> str:
-    return json.dumps(value, ensure_ascii=text.isascii())
-
-
 def _raw_cells(line: str, dialect: Dialect) -> list[str]:
     if not dialect.is_quoted:
         return line.split(dialect.delimiter)
@@ -107,12 +120,16 @@ def _raw_cells(line: str, dialect: Dialect) -> list[str]:
     return re.findall(rf'( *"(?:[^"]|"")*+"|[^{mark}]*){mark}', line + dialect.delimiter)
 
 
-def _written(content: Any, dialect: Dialect) -> str:
-    text = "" if content is None else str(as_cell(content))
+def _written(content: Any, dialect: Dialect, old: str) -> str:
+    """A cell's raw text. It is quoted if it must be, or if the cell that it replaces was."""
+    text = "" if content is None else str(content)
+    quoted = '"' + text.replace('"', '""') + '"'
     breaking = rf"[\r\n{re.escape(dialect.delimiter)}]"
-    if not dialect.is_quoted:
-        return re.sub(f"{breaking}+", " ", text)
-    return '"' + text.replace('"', '""') + '"' if re.search(f'{breaking}|"', text) else text
+    if dialect.is_quoted:
+        return quoted if old[:1] == '"' or re.search(f'{breaking}|"|^ ', text) else text
+    # Python's csv module quotes a cell with a quotation mark, even where nothing else is quoted.
+    was_quoted = old[:1] == old[-1:] == '"' and '""' in old
+    return re.sub(f"{breaking}+", " ", quoted if was_quoted and '"' in text else text)
 
 
 def _line_end(text: str) -> str:
@@ -120,23 +137,20 @@ def _line_end(text: str) -> str:
 
 
 @contextmanager
-def _both(path: Path, target: Path, encoding: str) -> Iterator[tuple[TextIO, TextIO]]:
-    """The byte-order mark, if any, has been copied."""
-    with _open(path, "rb") as start:
-        codec = _without_mark(encoding, start.read(4))
-    with (
-        _open(path, "rt", encoding=codec, newline="") as source,
-        _open(target, "wt", encoding=codec, newline="", errors="backslashreplace") as copy,
-    ):
-        if source.read(1) == _MARK:
-            copy.write(_MARK)
-        else:
-            source.seek(0)
-        yield source, copy
-
-
-def _open(path: Path, mode: str, **settings: Any) -> Any:
-    return (gzip.open if path.suffix.lower() == ".gz" else open)(path, mode, **settings)
+def opened_alike(path: Path, target: Path, encoding: str) -> Iterator[tuple[TextIO, TextIO]]:
+    """A text and its copy, in one encoding. A byte-order mark has been copied already."""
+    with open_binary(path, "rb") as raw_source, open_binary(target, "wb") as raw_copy:
+        codec = _without_mark(encoding, raw_source.read(4))
+        raw_source.seek(0)
+        with (
+            io.TextIOWrapper(raw_source, codec, newline="") as source,
+            io.TextIOWrapper(raw_copy, codec, "backslashreplace", newline="") as copy,
+        ):
+            if source.read(1) == _BYTE_ORDER_MARK:
+                copy.write(_BYTE_ORDER_MARK)
+            else:
+                source.seek(0)
+            yield source, copy
 
 
 def _without_mark(encoding: str, start: bytes) -> str:

@@ -1,23 +1,19 @@
-"""Reading and writing Parquet, with photos as bytes where Hugging Face data sets have them so."""
+"""Reading Parquet, with photos as bytes where Hugging Face data sets have them so."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from more_itertools import chunked
 from pyarrow import parquet
 
 from groundnli.core.errors import GroundnliError, first_line
 from groundnli.formats.files.json_text import DECODER
-from groundnli.formats.rows import Row, as_json_value
-
-Records = Callable[[], Iterable[Mapping[str, Any]]]
+from groundnli.formats.rows import Row
 
 _ROWS_READ, _BYTES_READ = 32, 8_000_000
-_ROWS_WRITTEN = 512
 
 
 def read_parquet(path: Path) -> Iterator[Row]:
@@ -88,35 +84,6 @@ def _cells(column: pa.Array) -> list[Any]:
     with suppress(pa.ArrowException):
         return list(column.cast(pa.string()).to_pylist())
     return [column.to_string(skip_new_lines=True)]
-
-
-def write_parquet(path: Path, records: Records) -> None:
-    try:
-        _write(path, records)
-    except (pa.ArrowException, OverflowError, UnicodeError):
-        # A column has one type, and a user's own JSON may mix them.
-        _write(path, lambda: map(_with_plain_extra, records()))
-
-
-def _write(path: Path, records: Records) -> None:
-    schema = pa.schema([])
-    for chunk in chunked(records(), _ROWS_WRITTEN):
-        schema = pa.unify_schemas(
-            [schema, pa.schema(pa.infer_type(chunk))], promote_options="permissive"
-        )
-    with parquet.ParquetWriter(path, schema) as writer:
-        for chunk in chunked(records(), _ROWS_WRITTEN):
-            writer.write_table(pa.Table.from_pylist(chunk, schema))
-
-
-def _with_plain_extra(record: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Where the record is a user's own, and no result, all of it is extra."""
-    is_result = record.keys() & {"extra", "probabilities", "error"}
-    extra = as_json_value(record.get("extra", {}) if is_result else record)
-    texts = {k: v if isinstance(v, str | None) else json.dumps(v) for k, v in extra.items()}
-    own = {**record, "extra": texts or None} if is_result else texts
-    plain = json.dumps(as_json_value(own), ensure_ascii=False)
-    return dict(json.loads(plain.encode(errors="replace")))
 
 
 def _class_names(metadata: Mapping[bytes, bytes]) -> dict[str, dict[int, str]]:
