@@ -1,9 +1,11 @@
-"""`check` and `filter` on 100 Parquet shards, with a judge that takes no time.
+"""`check` and `filter` on Parquet shards, with a judge that takes no time.
 
-python benchmarks/shard_scaling.py [--rows 1000000]
+python benchmarks/shard_scaling.py [--rows 1000000] [--shards 100]
 
-It runs a tenth of the rows first. With --cluster it runs once, on a Ray head with no CPUs and two
-workers, each in a network namespace of its own, and kills one worker's node. That needs `ip`.
+With one shard, the input is that file. It runs a tenth of the rows first.
+
+With --cluster it runs once, on a Ray head with no CPUs and two workers, each in a network
+namespace of its own, and kills one worker's node. That needs `ip`.
 """
 
 import argparse
@@ -20,9 +22,8 @@ from pyarrow import parquet
 
 from groundnli import Judge, Verdict
 
-SHARDS = 100
 GROUNDNLI = [sys.executable, "-m", "groundnli"]
-CHECK = [*GROUNDNLI, "check", "--input", "in", "--output", "r.jsonl", "--json"]
+CHECK = [*GROUNDNLI, "check", "--output", "r.jsonl", "--json"]
 CHECK += ["--judge", "shard_scaling:Instant"]
 RAY = str(Path(sys.executable).with_name("ray"))
 
@@ -33,10 +34,10 @@ class Instant(Judge):
             yield Verdict(example, "entailment" if int(example.id) % 2 else "neutral")
 
 
-def write_shards(rows):
+def write_shards(rows, shards):
     Path("in").mkdir()
-    for shard in range(SHARDS):
-        ids = range(shard * rows // SHARDS, (shard + 1) * rows // SHARDS)
+    for shard in range(shards):
+        ids = range(shard * rows // shards, (shard + 1) * rows // shards)
         photos = [n.to_bytes(4) * 100 for n in ids]
         table = {"id": ids, "image": photos, "caption": [f"A dog, number {n}." for n in ids]}
         parquet.write_table(pa.table(table), f"in/{shard:05}.parquet")
@@ -49,8 +50,11 @@ def timed(command):
         first = time.perf_counter() - start
         while process.stdout.read(1 << 20):
             pass
-        peak = os.wait4(process.pid, 0)[2].ru_maxrss / 1000
-    return f"first line {first:.1f} s, all {time.perf_counter() - start:.1f} s, {peak:.0f} MB"
+        usage = os.wait4(process.pid, 0)[2]
+    return (
+        f"first line {first:.1f} s, all {time.perf_counter() - start:.1f} s, "
+        f"CPU {usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss / 1000:.0f} MB"
+    )
 
 
 def on_cluster(rows):
@@ -84,7 +88,9 @@ def on_cluster(rows):
         "import ray, time; ray.init(log_to_driver=False)\nwhile len(ray.nodes()) < 3: time.sleep(1)"
     )
     subprocess.run([sys.executable, "-c", nodes], check=True, timeout=300, **quiet)
-    with subprocess.Popen([*CHECK, "--engine", "ray"], stdout=subprocess.PIPE) as job:
+    with subprocess.Popen(
+        [*CHECK, "--input", "in", "--engine", "ray"], stdout=subprocess.PIPE
+    ) as job:
         for seen, _ in enumerate(job.stdout):
             if seen == rows // 3:
                 workers[0].kill()
@@ -96,20 +102,23 @@ def on_cluster(rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--shards", type=int, default=100)
     parser.add_argument("--cluster", action="store_true")
     arguments = parser.parse_args()
     if arguments.cluster and os.getpid() != 1:
         isolated = ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--fork"]
         sys.exit(subprocess.call([*isolated, "--kill-child", sys.executable, *sys.argv]))
-    os.environ["PYTHONPATH"] = str(Path(__file__).parent.resolve())
+    paths = [str(Path(__file__).parent.resolve()), os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    data, clean = ("in", "clean") if arguments.shards > 1 else ("in/00000.parquet", "clean.parquet")
     for rows in [arguments.rows] if arguments.cluster else [arguments.rows // 10, arguments.rows]:
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)
-            write_shards(rows)
+            write_shards(rows, arguments.shards)
             if arguments.cluster:
                 return on_cluster(rows)
-            print(f"{rows:,} rows, check: {timed(CHECK)}")
-            print(f"filter: {timed([*GROUNDNLI, 'filter', 'r.jsonl', '--output', 'clean'])}")
+            print(f"{rows:,} rows, check: {timed([*CHECK, '--input', data])}")
+            print(f"filter: {timed([*GROUNDNLI, 'filter', 'r.jsonl', '--output', clean])}")
 
 
 if __name__ == "__main__":

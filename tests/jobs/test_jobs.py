@@ -5,6 +5,7 @@ import os
 import resource
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -72,6 +73,14 @@ def test_ray_stays_on_loopback_and_gives_the_same_verdicts_though_a_worker_is_ki
     assert Path("died").exists()
     subprocess.run([*CHECK, "--judge", "helpers:WordJudge", "--output", "local.jsonl"], check=True)
     assert Path("ray.jsonl").read_text() == Path("local.jsonl").read_text()
+
+
+@pytest.mark.slow
+def test_a_busy_cluster_says_so_and_its_workers_get_the_key_which_no_file_holds(monkeypatch):
+    with tempfile.TemporaryDirectory() as folder:  # Short, since Ray puts sockets in it.
+        monkeypatch.setenv("RAY_TMPDIR", folder)
+        _, said = run_isolated([sys.executable, Path(__file__).with_name("busy_cluster.py")])
+    assert "Waiting for the cluster" in said
 
 
 @pytest.mark.slow

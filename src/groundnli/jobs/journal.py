@@ -69,6 +69,7 @@ class Journal:
                     raise GroundnliError(f"{path} was written by a later groundnli. Upgrade it.")
                 database.execute("PRAGMA journal_mode = WAL")
                 database.execute("PRAGMA synchronous = NORMAL")
+                database.execute("PRAGMA cache_size = -256")  # KiB. Rows are mostly appended.
                 with journal._transaction():
                     if journal.is_old:
                         journal._create_views()

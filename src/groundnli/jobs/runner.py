@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from groundnli.jobs.journal import Journal, Result
@@ -69,16 +70,16 @@ def _recorded(events: Iterator[Event], journal: Journal) -> Iterator[Result]:
 
 def _in_input_order(results: Iterator[Result], journal: Journal) -> Iterator[Result]:
     """Results that come before their turn wait in the journal, not in memory."""
-    shard, row, newest, is_running = 0, 1, None, True
-    while True:
-        is_next = newest and (newest.shard, newest.row) == (shard, row)
-        if result := newest if is_next else journal.result(shard, row):
-            yield result
-            row += 1
-        elif journal.size(shard) == row - 1:
-            shard, row = shard + 1, 1
-        elif is_running:
-            newest = next(results, None)
-            is_running = newest is not None
-        else:
-            return
+    shard, row, waiting = 0, 1, journal.progress()[0]
+    # The first turn gives what an earlier run left, and the last what the final ShardEnd freed.
+    for newest in chain([None], results, [None]):
+        waiting += newest is not None
+        while waiting:
+            is_next = newest and (newest.shard, newest.row) == (shard, row)
+            if result := newest if is_next else journal.result(shard, row):
+                yield result
+                row, waiting = row + 1, waiting - 1
+            elif journal.size(shard) == row - 1:
+                shard, row = shard + 1, 1
+            else:
+                break

@@ -74,6 +74,7 @@ class TableInput:
 
     def _store(self, database: sqlite3.Connection, journal: Journal) -> int:
         """Stores the rows that the journal lacks, and gives the number of all rows."""
+        database.execute("PRAGMA cache_size = -512")  # KiB
         database.execute("CREATE TABLE rows (row INTEGER PRIMARY KEY, photo, id, example)")
         row, is_resumed = 0, journal.progress()[0] > 0
         for row, example in self.read():
