@@ -23,7 +23,7 @@ class EndpointError(GroundnliError):
 
 
 class EndpointDownError(EndpointError):
-    """It may come back."""
+    """The endpoint fails for now, and the job can be resumed when it is back."""
 
 
 def first_line(error: BaseException) -> str:
@@ -43,7 +43,7 @@ def explaining_full_gpu() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        # By its words, since Apple's GPUs raise no class of their own.
+        # Matched by its message, since Apple's GPUs raise a plain RuntimeError.
         if "out of memory" not in str(error):
             raise
         raise GroundnliError(
@@ -55,7 +55,7 @@ def explaining_full_gpu() -> Iterator[None]:
 def needing_extra(
     extra: str, purpose: str, kind: type[GroundnliError] = GroundnliError
 ) -> Iterator[None]:
-    """Around the imports of an optional dependency."""
+    """Turns the failed import of an optional dependency into advice on installing it."""
     try:
         yield
     except ImportError:
