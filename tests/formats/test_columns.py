@@ -103,6 +103,12 @@ def test_the_mapping_is_printed_once(cli, word_judge, photos, command):
     assert [line for line in outcome.err.splitlines() if "Reading" in line] == [said]
 
 
+def test_the_mapping_of_a_table_with_no_claims_is_logged_too(tmp_path, caplog):
+    caplog.set_level("INFO", "groundnli")
+    list(ExampleFile(write(tmp_path / "a.csv", "sentence1", "A dog.")).read_sources())
+    assert caplog.messages == [f"Reading {tmp_path / 'a.csv'}: premise=sentence1."]
+
+
 @pytest.mark.parametrize("results", ["r.jsonl", "r.csv", "r.parquet"])
 def test_results_store_the_mapping_that_their_input_is_read_by(cli, word_judge, results):
     write("in.csv", "premise,a=b&é,answer", "red,red,blue")

@@ -99,9 +99,15 @@ def test_a_layout_gives_its_question_and_photo_with_no_option(tmp_path, layout):
     assert example.image == tmp_path / PHOTO
 
 
+def test_a_turn_with_no_speaker_is_not_taken_for_an_answer(tmp_path):
+    turns = [{"content": "Hello"}, {"role": " User ", "content": ASK}, assistant(SAY)]
+    assert [(e.question, e.claim) for e in read(tmp_path, {"messages": turns})] == [(ASK, SAY)]
+
+
 def test_fiftyones_samples_are_rows(tmp_path):
     samples = {"samples": [{"_id": {"$oid": "1"}, "filepath": PHOTO, "caption": "Red."}]}
     (example,) = read_examples(write(tmp_path / "samples.json", json.dumps(samples)))
+    assert example.id == "1"
     assert example.claim == "Red."
     assert example.image == tmp_path / PHOTO
 

@@ -71,7 +71,7 @@ def test_a_users_own_file_is_a_recipe(tmp_path):
     ],
 )
 def test_a_bad_setting_is_named(cli, tiny, setting, words):
-    outcome = cli(*tiny.training("bilstm"), "--set", setting)
+    outcome = cli(*tiny.training("bilstm", **dict([setting.split("=")])))
     assert outcome.status == 1
     assert all(word in outcome.err.splitlines()[-1] for word in words)
 

@@ -27,8 +27,8 @@ def lab(tiny, tmp_path_factory):
 
 @pytest.fixture
 def reproduce(cli, tiny, lab):
-    def table(name, *options, recipe="mbimpm", epochs=8):
-        files = ["--corpus", lab / "corpus", "--out", lab, "--store", lab / "store", "--quick"]
+    def table(name, *options, recipe="mbimpm", epochs=8, corpus=lab / "corpus"):
+        files = ["--corpus", corpus, "--out", lab, "--store", lab / "store", "--quick"]
         outcome = cli(
             "reproduce",
             name,
@@ -118,7 +118,7 @@ def test_generators_are_scored_beside_a_copy_of_the_premise(
             f"{split}{e.id}\t{e.image}\tentailment\tLook there!\tIt is {e.label}." for e in rows
         )
         write(f"{split}.tsv", "id\timage\tlabel\tpremise\tclaim", *lines)
-    rows, _ = reproduce("generation", "--corpus", Path(), recipe="gen-merge", epochs=30)
+    rows, _ = reproduce("generation", corpus=Path(), recipe="gen-merge", epochs=30)
     scores = {row["recipe"]: ours(row["BLEU-1"]) for row in rows}
     assert (scores["gen-image"], scores["copy the premise"]) == (1, 0)
     assert 0.6 < scores["gen-text"] <= 1

@@ -87,12 +87,14 @@ def test_two_processes_train_the_model_that_one_does(cli, tiny):
 def test_pairs_with_no_photo_are_counted_and_require_image_gives_a_text_model_the_same(cli, tiny):
     rows = tiny.train.read_text().splitlines()
     write("train.tsv", *rows, "x\tabsent.png\tneutral\tA b.\tC d.")
-    more = ["--train", "train.tsv", "--images", tiny.folder, "--json", "--force"]
-    with_photo = cli(*tiny.training("par", epochs=1), *more)
+    more = ["--images", tiny.folder, "--json", "--force"]
+    with_photo = cli(*tiny.training("par", train="train.tsv", epochs=1), *more)
     assert (with_photo.json["train_pairs"], with_photo.json["skipped"]) == (162, 1)
     assert "Skipped 1 row" in with_photo.err
-    assert cli(*tiny.training("bilstm", epochs=1), *more).json["train_pairs"] == 163
-    fair = cli(*tiny.training("bilstm", epochs=1), *more, "--require-image")
+    assert (
+        cli(*tiny.training("bilstm", train="train.tsv", epochs=1), *more).json["train_pairs"] == 163
+    )
+    fair = cli(*tiny.training("bilstm", train="train.tsv", epochs=1), *more, "--require-image")
     assert fair.json["train_pairs"] == 162
 
 

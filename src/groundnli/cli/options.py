@@ -236,7 +236,7 @@ Force = Annotated[bool, Option("--force", help="Replace an existing output.")]
 
 def assignments(option: str, values: list[str] | None) -> dict[str, str]:
     """Repeated `--option KEY=VALUE`, as a mapping."""
-    pairs = {}
+    pairs: dict[str, str] = {}
     for text in values or []:
         key, equals, value = text.partition("=")
         if not (key.strip() and equals):

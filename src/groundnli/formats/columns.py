@@ -49,6 +49,8 @@ def resolve_columns(table: Table) -> dict[str, str]:
         columns["question"] = question
     if "image" not in columns and (photo := _photo_column(table, columns)):
         columns["image"] = photo
+    if "id" in columns and table.values(object_id := f"{columns['id']}.$oid"):
+        columns["id"] = object_id  # FiftyOne's ids are MongoDB's.
     return columns
 
 
@@ -75,7 +77,8 @@ def first_release_columns(table: Table) -> dict[str, str]:
 
 def _claim_columns(table: Table, taken: Mapping[str, str]) -> dict[str, str]:
     """The claim's column, with the question's where the layout settles both."""
-    names, layout = _named(table, _CERTAIN_CLAIMS, taken), {}
+    names = _named(table, _CERTAIN_CLAIMS, taken)
+    layout: dict[str, str] = {}
     if names:
         names = _named(table, ["claim"], taken) or names
     elif "caption" in _text_members(table) and "caption" not in taken.values():

@@ -28,7 +28,7 @@ _SOURCE_KEYS = (*_PHOTO_KEYS, "source", "url", "path", "file_uri", "fileUri", "d
 def speaker(turn: Any) -> str | None:
     """None for what is not a turn."""
     name = turn.get("from") or turn.get("role") if isinstance(turn, dict) else None
-    return str(name).lower() if name else None
+    return str(name).strip().lower() if name else None
 
 
 def is_question(turn: Any) -> bool:

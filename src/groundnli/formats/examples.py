@@ -75,8 +75,6 @@ class ExampleFile:
         """The column or dotted path of each field. The first shard with rows decides for all."""
         if self.settled is not None:
             return self.settled
-        if self.resolve is resolve_columns:  # Older results were made without this check.
-            refuse_if_mixed(self.path, self._shard_paths)
         for path in self._shard_paths:
             with suppress(NoRowsError):
                 return self._resolve(self._open(path))
@@ -161,6 +159,8 @@ class ExampleFile:
 
     def read_sources(self) -> Iterator[Example]:
         """Photos and texts to write from. A caption stands in for a premise."""
+        if "claim" not in self.mapping:  # Or it has been logged.
+            self.log_mapping(self.mapping)
         for file, row in ((part, row) for part in self.parts for row, _ in part.claim_rows()):
             example = file._example(row, file.photos.locate, labelled=False)
             premise = example.premise if "premise" in row.columns else example.claim or None
@@ -177,6 +177,8 @@ class ExampleFile:
         return shards_of(self.path)
 
     def _resolve(self, table: Table) -> dict[str, str]:
+        if self.resolve is resolve_columns:  # Older results were made without this check.
+            refuse_if_mixed(self.path, self._shard_paths)
         if "claim" in (mapping := self.resolve(table)):
             self.log_mapping(mapping)
         return mapping
@@ -186,8 +188,8 @@ class ExampleFile:
 
     def _records(self, required: Iterable[str] = ()) -> Iterator[FieldRow]:
         table = self._open(self.path)
-        if self.settled is None and self.path.is_file() and "mapping" not in vars(self):
-            # Fills the cached property, since a large workbook or JSON file is slow to open.
+        if self.settled is None and "mapping" not in vars(self):
+            # Fills the cached property, since a large workbook or folder is slow to open twice.
             vars(self)["mapping"] = self._resolve(table)
         return table.rows(self.mapping, required)
 

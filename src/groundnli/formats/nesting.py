@@ -11,7 +11,6 @@ from groundnli.formats.conversations import (
     content_key,
     is_answer,
     is_conversation,
-    speaker,
     text_of_part,
 )
 
@@ -33,7 +32,8 @@ def found(value: Any, path: str, within: Place = ()) -> Iterator[tuple[Place, An
     if isinstance(value, Mapping):
         steps = [step] if step in value else [k for k in value if k.lower() == step.lower()][:1]
     elif isinstance(value, list) and step == "*":
-        steps = within[:1] or [n for n, t in enumerate(value) if not speaker(t) or is_answer(t)]
+        is_chat = is_conversation(value)
+        steps = within[:1] or [n for n, item in enumerate(value) if not is_chat or is_answer(item)]
     elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
         steps = [int(step)]
     for own in steps:
@@ -63,7 +63,7 @@ def _claims_in(place: Place, value: Any, per_line: bool) -> list[tuple[Place, An
     if is_conversation(value):
         answers = found(value, "*")
         return [c for at, turn in answers for c in _claims_in((*place, *at), turn, per_line)]
-    if is_answer(value):
+    if isinstance(value, dict) and is_answer(value):
         key = content_key(value)
         return _claims_in((*place, key), value.get(key), per_line)
     if isinstance(value, list) and all(isinstance(item, str) for item in value):

@@ -21,7 +21,6 @@ _OTHER_NAMES = {"answer", "response", "output", "prediction", "completion", "fil
 """Names that mark a header, though they are no field's usual name."""
 LINES_SEARCHED_FOR_HEADER = 30
 JSON_FORMATS = (".json", ".jsonl", ".ndjson")
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 """Matches the start of a cell that a spreadsheet would run. In results such a cell gets one more
 apostrophe before it, which reading them takes off."""
