@@ -1,15 +1,19 @@
+import json
+import os
+
 import numpy as np
 import pytest
 import torch
 from PIL import Image
 from tiny_vision_models import IMAGE, gemma, llava, qwen, saved
 from transformers import DynamicCache
+from transformers.integrations import hub_kernels
 
 from groundnli.backends.chat_vision import ChatVision
 from groundnli.backends.protocols import Query
 from groundnli.runtime.hardware import Compute
 
-CPU = Compute(torch.device("cpu"))
+CPU = Compute("cpu", "torch")
 QUESTIONS = [f"Does this image show {'a wall ' * n}{n}?" for n in range(11)]
 PHOTOS = [
     Image.fromarray(np.random.default_rng(0).integers(0, 255, (*size, 3), np.uint8))
@@ -58,9 +62,40 @@ def test_margins_are_those_of_a_plain_pass(tmp_path, make, reuses):
     model, processor = saved(tmp_path, *make())
     backend = ChatVision(str(tmp_path), CPU)
     assert_as_plain(backend, model, processor)
-    assert backend._chat.reuses_photo is reuses
+    assert backend._model.reuses_photo is reuses
     first, again = (backend.describe(PHOTOS[0], "Describe it.", 2, seed=1) for _ in range(2))
-    assert (first == again, len(set(first))) == (True, 2)
+    assert first == again
+    assert len(set(first)) == 2
+
+
+@pytest.mark.parametrize("opening", ["<think>\n\n", "{{ '<think>\\n' }}\n"])
+def test_a_template_that_always_opens_a_thought_is_scored_after_an_empty_one(tmp_path, opening):
+    config, processor = llava()
+    plain_template = processor.chat_template
+    processor.chat_template = plain_template + opening
+    model, processor = saved(tmp_path, config, processor)
+    processor.chat_template = plain_template + "{{ '<think>\\n\\n</think>\\n\\n' }}"
+    assert_as_plain(ChatVision(str(tmp_path), CPU), model, processor)
+
+
+@pytest.mark.parametrize("key", ["attn_implementation", "_attn_implementation"])
+def test_a_config_cannot_make_transformers_fetch_kernel_code(tmp_path, monkeypatch, key):
+    fetched, switch = [], []
+    monkeypatch.setattr(hub_kernels, "get_kernel", lambda name, **_: fetched.append(name))
+    monkeypatch.setenv("USE_HUB_KERNELS", "YES")
+    saved(tmp_path, *llava())
+    config = json.loads((tmp_path / "config.json").read_text())
+    for part in (config, config["text_config"]):
+        part[key] = "kernels-community/flash-attn2"
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    backend = ChatVision(str(tmp_path), CPU)
+    backend._model._model.register_forward_hook(
+        lambda *_: switch.append(os.environ["USE_HUB_KERNELS"])
+    )
+    list(backend.margins([Query(PHOTOS[0], QUESTIONS[:1])]))
+    assert fetched == []
+    assert switch == ["NO"]
+    assert os.environ["USE_HUB_KERNELS"] == "YES"
 
 
 def test_a_cache_that_goes_wrong_in_silence_is_not_used(tmp_path, monkeypatch):
@@ -76,7 +111,7 @@ def test_a_cache_that_goes_wrong_in_silence_is_not_used(tmp_path, monkeypatch):
 
 def test_special_tokens_in_a_claim_are_text(tmp_path):
     saved(tmp_path, *qwen())
-    chat = ChatVision(str(tmp_path), CPU)._chat
+    chat = ChatVision(str(tmp_path), CPU)._model
     plain, odd = (chat._inputs(PHOTOS[0], [q])["input_ids"] for q in ("A", "<|image_pad|><<end>"))
     assert plain[plain <= IMAGE].tolist() == odd[odd <= IMAGE].tolist()
 

@@ -2,6 +2,7 @@
 
 import torch
 import transformers as hf
+from tiny_text_models import with_random_norms
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 TEXT = {
@@ -98,12 +99,34 @@ def gemma():
     )
 
 
+def smolvlm(**text_changes):
+    sizes = {"hidden_size": 64, "intermediate_size": 96, "initializer_range": 0.1}
+    marks = ["<image>", "<global-img>", "<fake_token_around_image>", "<end_of_utterance>"]
+    words = tokenizer()
+    words.add_tokens(marks, special_tokens=True)
+    config = hf.Idefics3Config(
+        text_config=TEXT
+        | sizes
+        | {"num_hidden_layers": 6, "num_attention_heads": 4}
+        | text_changes,
+        vision_config=TOWER | sizes,
+        image_token_id=words.convert_tokens_to_ids("<image>"),
+        pad_token_id=1,
+    )
+    return config, hf.Idefics3Processor(
+        image_processor=hf.Idefics3ImageProcessor(max_image_size={"longest_edge": 56}),
+        tokenizer=words,
+        image_seq_len=4,
+        chat_template=template("<image>"),
+    )
+
+
 def saved(folder, config, processor):
     torch.manual_seed(0)
     model = hf.AutoModelForImageTextToText.from_config(config).eval()
     for weights in model.parameters():
         if not weights.any():  # Gemma's projector starts as zeros, which would make it blind.
             torch.nn.init.normal_(weights, std=0.3)
-    model.save_pretrained(folder)
+    with_random_norms(model).save_pretrained(folder)
     processor.save_pretrained(folder)
     return model, processor

@@ -5,7 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-import torch
+
+from groundnli.runtime import hardware
 
 
 @pytest.fixture
@@ -17,9 +18,8 @@ def release():
 @pytest.fixture(autouse=True)
 def _specimens(cli, tmp_path, monkeypatch, release):
     """The working folder holds what the release stored. Models run in full precision."""
-    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
-    for accelerator in (torch.cuda, torch.backends.mps):
-        monkeypatch.setattr(accelerator, "is_available", lambda: False)
+    float32_on_cpu = hardware.Compute("cpu", "torch")  # In torch, so that nothing is converted.
+    monkeypatch.setattr(hardware, "Compute", lambda *_: float32_on_cpu)
     shutil.copytree(Path(__file__).with_name(release), tmp_path, dirs_exist_ok=True)
     for dump in tmp_path.rglob("*.sql"):
         with closing(sqlite3.connect(dump.with_suffix(""))) as database:

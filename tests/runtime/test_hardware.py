@@ -1,31 +1,33 @@
+import builtins
+import io
+import os
+
 import pytest
 import torch
 
 from groundnli import GroundnliError
-from groundnli.runtime import hardware
+from groundnli.backends.onnx.graph import write_graph
+from groundnli.backends.onnx.sessions import open_session
+from groundnli.runtime import hardware, torch_devices
+from groundnli.runtime.hardware import Compute, choose_compute
+
+
+def test_a_cpu_gets_onnx_runtime_and_a_gpu_gets_torch(monkeypatch):
+    assert choose_compute("cpu") == Compute("cpu", "onnx", low_precision=True)
+    assert choose_compute("cpu", shortcuts=False) == Compute("cpu", "onnx", low_precision=False)
+    monkeypatch.setattr(hardware, "_GPU_DRIVERS", [__file__])
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch_devices, "_cuda_or_cpu", lambda: torch.device("cuda"))
+    assert choose_compute() == Compute("cuda", "torch", low_precision=True)
 
 
 @pytest.mark.parametrize(
-    ("capabilities", "arithmetic"),
-    [
-        ({"avx2": True}, "int7"),
-        ({"avx2": True, "avx512_f": True}, "int7"),
-        ({"avx2": True, "avx_vnni": True}, "int8"),
-        ({"avx2": True, "avx512_f": True, "avx512_vnni": True, "avx512_bf16": True}, "int8"),
-        ({"neon": True}, "float32"),
-    ],
+    ("capabilities", "dtype"),
+    [({"avx2": True}, torch.float32), ({"amx_bf16": True}, torch.bfloat16)],
 )
-def test_a_shortcut_is_taken_only_where_it_is_native(monkeypatch, capabilities, arithmetic):
+def test_torch_takes_sixteen_bits_only_where_they_are_native(monkeypatch, capabilities, dtype):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
-    monkeypatch.setattr(hardware, "find_spec", lambda _: True)
-    assert hardware.choose_compute("cpu").arithmetic == arithmetic
-    assert hardware.choose_compute("cpu", shortcuts=False).arithmetic == "float32"
-
-
-def test_without_the_runtime_torch_takes_its_own_best_precision(monkeypatch):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True, "amx_bf16": True})
-    monkeypatch.setattr(hardware, "find_spec", lambda _: None)
-    assert hardware.choose_compute("cpu").arithmetic == "bfloat16"
+    assert torch_devices.fastest_dtype(torch.device("cpu")) == dtype
 
 
 def test_a_card_that_is_too_old_is_passed_over_unless_it_was_named(monkeypatch, caplog):
@@ -34,8 +36,41 @@ def test_a_card_that_is_too_old_is_passed_over_unless_it_was_named(monkeypatch, 
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch, "ones", no_kernel)
-    monkeypatch.setattr(hardware, "_card_or_processor", hardware._card_or_processor.__wrapped__)
-    assert hardware.choose_device().type == "cpu"
+    monkeypatch.setattr(torch_devices, "_cuda_or_cpu", torch_devices._cuda_or_cpu.__wrapped__)
+    assert torch_devices.choose_device().type == "cpu"
     assert "no kernel image" in caplog.text
     with pytest.raises(GroundnliError, match=r"no kernel image.*device='cpu'"):
-        hardware.choose_device("cuda")
+        choose_compute("cuda")
+
+
+@pytest.fixture
+def _three_of_64_cores(monkeypatch):
+    """A container with a quota of three CPUs, on a large host."""
+    quota, exists, real_open = "/sys/fs/cgroup/cpu.max", os.path.exists, builtins.open
+
+    def fake_open(file, *args, **kwargs):
+        return io.StringIO("300000 100000") if file == quota else real_open(file, *args, **kwargs)
+
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)), raising=False)
+    monkeypatch.setattr(os.path, "exists", lambda file: file == quota or exists(file))
+    monkeypatch.setattr(builtins, "open", fake_open)
+
+
+@pytest.mark.usefixtures("_three_of_64_cores")
+def test_both_runtimes_keep_to_a_containers_cpu_quota(monkeypatch, tmp_path):
+    write_graph(tmp_path / "copy.onnx", None, lambda g: g.output("y", g.input("x", "float32", 1)))
+    assert open_session(tmp_path / "copy.onnx").get_session_options().intra_op_num_threads == 3
+    limits = []
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 64)
+    monkeypatch.setattr(torch, "set_num_threads", limits.append)
+    torch_devices.choose_device("cpu")
+    assert limits == [3]
+
+
+@pytest.mark.usefixtures("_three_of_64_cores")
+@pytest.mark.parametrize(("asked", "threads"), [("5", 5), ("0", 3), ("", 3)])
+def test_omp_num_threads_sets_the_threads(monkeypatch, asked, threads):
+    monkeypatch.setenv("OMP_NUM_THREADS", asked)
+    assert hardware.cpu_threads() == threads

@@ -1,106 +1,117 @@
 """The text back end: any pretrained three-way NLI cross-encoder."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Protocol
 
-import torch
-from torch import Tensor
-from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+import numpy as np
+from numpy.typing import NDArray
 
-from groundnli.backends.batching import of_like_length
-from groundnli.backends.converted.deberta import ConvertedDeberta, is_convertible
-from groundnli.backends.loading import identity_of, load_weights, opening_model
+from groundnli.backends.batching import length_batches
+from groundnli.backends.loading import identity_of, opening_model, read_json
+from groundnli.backends.onnx.deberta import OnnxDeberta, is_convertible
 from groundnli.backends.protocols import Identity, LogProbabilities
 from groundnli.backends.special_tokens import as_text
 from groundnli.core.errors import GroundnliError
 from groundnli.core.labels import LABELS
-from groundnli.runtime.hardware import Compute
-from groundnli.runtime.hub import PINNED, model_type
+from groundnli.runtime.hardware import Compute, require_torch
+from groundnli.runtime.hub import PINNED, model_config
+from groundnli.runtime.processes import PerProcess
 
 _BATCH_TOKENS = 1024
 
+Encoding = Mapping[str, list[int]]
+"""A tokenized pair: `input_ids`, and whatever else the model takes for each token."""
 
-class CrossEncoder:
+
+class Classifier(Protocol):
+    """A sequence classifier and its tokenizer, in either runtime."""
+
+    special_tokens: list[str]
+
+    def tokenize(self, premise: str, claim: str) -> Encoding: ...
+
+    def logits(self, pairs: Sequence[Encoding]) -> NDArray[np.float32]:
+        """(pairs, labels)"""
+
+
+class CrossEncoder(PerProcess):
     """Its weights load when they are first needed."""
 
     def __init__(self, name: str, compute: Compute) -> None:
-        self._name, self._compute = name, compute
+        self._name, self._preferred = name, compute
 
     @property
     def identity(self) -> Identity:
-        is_deberta = self._name in PINNED or model_type(self._name) == "deberta-v2"
-        return identity_of(self._name, self._compute if is_deberta else self._compute.in_torch)
+        return identity_of(self._name, self._compute)
 
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[LogProbabilities | GroundnliError]:
-        return self._network.infer(pairs) if pairs else []
+        return self._model.infer(pairs) if pairs else []
 
     @cached_property
-    def _network(self) -> "_Network":
-        return _Network(self._name, self._compute)
+    def _compute(self) -> Compute:
+        # With no config, loading fails and says why.
+        config = {} if self._name in PINNED else model_config(self._name)
+        return self._preferred if not config or is_convertible(config) else self._preferred.in_torch
+
+    @cached_property
+    def _model(self) -> "_NliModel":
+        return _NliModel(self._name, self._compute)
 
 
-class _Network:
+class _NliModel:
     def __init__(self, name: str, compute: Compute) -> None:
+        if compute.runtime == "torch":
+            require_torch(f"The model {name}")
         with opening_model(name) as folder:
-            config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-            places = {label.lower(): place for place, label in config.id2label.items()}
-            if set(places) != set(LABELS):
-                raise GroundnliError(
-                    f"The text model {name} is not an NLI model: its config names the labels "
-                    f"{', '.join(list(config.id2label.values())[:5])}, not {', '.join(LABELS)}."
+            config = read_json(folder / "config.json")
+            self._label_order = _label_order(name, config.get("id2label") or {})
+            self._max_tokens = int(
+                min(
+                    read_json(folder / "tokenizer_config.json").get("model_max_length") or np.inf,
+                    config.get("max_position_embeddings", 512),
                 )
-            self._tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            load = partial(load_weights, AutoModelForSequenceClassification, folder)
-            self._logits: Callable[[Any], Tensor] = (
-                ConvertedDeberta(name, config, compute.weight_bits, load)
-                if compute.weight_bits and is_convertible(config)
-                else _in_torch(load(compute))
             )
-        self._order = [places[label] for label in LABELS]
-        self._max_tokens = min(
-            self._tokenizer.model_max_length, getattr(config, "max_position_embeddings", 512)
-        )
+            self.classifier: Classifier
+            if compute.runtime == "onnx":
+                self.classifier = OnnxDeberta(name, folder, compute)
+            else:
+                from groundnli.backends.torch_text import TorchClassifier
 
-    @torch.inference_mode()
+                self.classifier = TorchClassifier(folder, compute)
+
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[LogProbabilities | GroundnliError]:
-        encoded = [
-            self._tokenizer(self._as_text(premise), self._as_text(claim), verbose=False)
-            for premise, claim in pairs
-        ]
+        encoded = [self.tokenize(premise, claim) for premise, claim in pairs]
         lengths = [len(pair["input_ids"]) for pair in encoded]
         results: dict[int, LogProbabilities | GroundnliError] = {
-            place: GroundnliError(
+            index: GroundnliError(
                 f"the premise and the claim are {length:,} tokens together, "
                 f"and the text model reads at most {self._max_tokens:,}"
             )
-            for place, length in enumerate(lengths)
+            for index, length in enumerate(lengths)
             if length > self._max_tokens
         }
-        fitting = [place for place in range(len(pairs)) if place not in results]
-        for batch in of_like_length(fitting, lengths, _BATCH_TOKENS):
-            inputs = self._tokenizer.pad([encoded[place] for place in batch], return_tensors="pt")
-            rows = self._logits(inputs)[:, self._order].log_softmax(-1).tolist()
-            for place, row in zip(batch, rows, strict=True):
-                results[place] = dict(zip(LABELS, row, strict=True))
-        return [results[place] for place in range(len(pairs))]
+        fitting = [index for index in range(len(pairs)) if index not in results]
+        for batch in length_batches(fitting, lengths, _BATCH_TOKENS):
+            logits = self.classifier.logits([encoded[index] for index in batch])
+            logprobs = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+            for index, row in zip(batch, logprobs[:, self._label_order].tolist(), strict=True):
+                results[index] = dict(zip(LABELS, row, strict=True))
+        return [results[index] for index in range(len(pairs))]
 
-    def _as_text(self, text: str) -> str:
+    def tokenize(self, premise: str, claim: str) -> Encoding:
         # Asking the tokenizer to split special tokens is not enough: to DeBERTa's, `[SEP]` is
         # also an ordinary piece.
-        return as_text(text, self._tokenizer.all_special_tokens)
+        special = self.classifier.special_tokens
+        return self.classifier.tokenize(as_text(premise, special), as_text(claim, special))
 
 
-def _in_torch(model: Any) -> Callable[[Any], Tensor]:
-    if model.config.model_type == "deberta-v2" and model.config.relative_attention:
-        for layer in model.base_model.encoder.layer:
-            layer.attention.self.register_forward_pre_hook(_only_near, with_kwargs=True)
-    return lambda inputs: model(**inputs.to(model.device)).logits.float()
-
-
-def _only_near(attention: Any, args: Any, kwargs: dict[str, Any]) -> None:
-    """DeBERTa scores each token against 512 distances, though a short text has only a few."""
-    distances = kwargs["rel_embeddings"]
-    middle = len(distances) // 2
-    attention.pos_ebd_size = reach = min(args[0].shape[1], middle)
-    kwargs["rel_embeddings"] = distances[middle - reach : middle + reach]
+def _label_order(name: str, id2label: Mapping[str, str]) -> list[int]:
+    """The index of each of our labels among the model's outputs."""
+    indices = {label.lower(): int(index) for index, label in id2label.items()}
+    if set(indices) != set(LABELS):
+        raise GroundnliError(
+            f"The text model {name} is not an NLI model: its config names the labels "
+            f"{', '.join(list(id2label.values())[:5]) or 'of no task'}, not {', '.join(LABELS)}."
+        )
+    return [indices[label] for label in LABELS]

@@ -1,32 +1,37 @@
-"""Loading Hugging Face models: safetensors only, no remote code, one line when it fails."""
+"""What the local back ends share in loading a model, whichever runtime then runs it."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from transformers.utils import logging as transformers_logging
+from tokenizers import Tokenizer
 
+from groundnli.backends.onnx.sessions import weight_bits
 from groundnli.backends.protocols import Identity
 from groundnli.core.errors import GroundnliError, explaining_full_gpu, first_line
 from groundnli.core.limits import MAX_CLAIM_TOKENS
-from groundnli.runtime.hardware import Compute
+from groundnli.runtime.hardware import Compute, require_torch
 from groundnli.runtime.hub import TOKENIZER, Need, model_folder, model_identity, model_revision
 
 
 def identity_of(name: str, compute: Compute) -> Identity:
-    return Identity(model_identity(name), model_revision(name), compute.arithmetic)
+    """It opens no weights. Only a model that runs in torch imports torch."""
+    if compute.runtime == "onnx":
+        dtype = f"int{bits}" if (bits := weight_bits(compute)) else "float32"
+    else:
+        require_torch(f"The model {name}")
+        from groundnli.backends.torch_loading import torch_dtype
+
+        dtype = str(torch_dtype(compute)).removeprefix("torch.")
+    return Identity(model_identity(name), model_revision(name), dtype)
 
 
 @contextmanager
 def opening_model(name: str, *needs: Need) -> Iterator[Path]:
-    """Yield the model's folder. What the library says while it reads there is kept short."""
+    """Yield the model's folder, and turn any failure to read it into a one-line error."""
     folder = model_folder(name, TOKENIZER, *needs)
-    verbosity = transformers_logging.get_verbosity()
-    transformers_logging.set_verbosity_error()
-    hook = transformers_logging.set_tqdm_hook(
-        lambda bar, args, kwargs: bar(*args, **{**kwargs, "disable": True})
-    )
     try:
         with explaining_full_gpu():
             yield folder
@@ -34,27 +39,22 @@ def opening_model(name: str, *needs: Need) -> Iterator[Path]:
         raise
     except Exception as error:  # Each file of a model has a parser with errors of its own.
         raise GroundnliError(f"The model {name} cannot be loaded: {first_line(error)}") from None
-    finally:
-        transformers_logging.set_verbosity(verbosity)
-        transformers_logging.set_tqdm_hook(hook)
 
 
-def load_weights(auto_class: Any, folder: Path, compute: Compute | None = None) -> Any:
-    """With no `compute` they stay as they are in the file, which takes the least memory."""
-    model, report = auto_class.from_pretrained(
-        folder,
-        dtype=compute.dtype if compute else "auto",
-        use_safetensors=True,
-        trust_remote_code=False,
-        output_loading_info=True,
-    )
-    if report["missing_keys"]:
-        # The library would fill them with random numbers.
-        raise ValueError(f"it has no weights for {min(report['missing_keys'])}")
-    return (model.to(compute.device) if compute else model).eval()
+def read_json(file: Path) -> dict[str, Any]:
+    """One of a model's settings files, most of which are optional."""
+    return dict(json.loads(file.read_bytes())) if file.exists() else {}
 
 
-def too_long(claim_tokens: int) -> GroundnliError | None:
+def load_tokenizer(folder: Path) -> Tokenizer:
+    """Without the padding and truncation that were in force when it was saved."""
+    tokenizer: Tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
+
+
+def length_error(claim_tokens: int) -> GroundnliError | None:
     if claim_tokens <= MAX_CLAIM_TOKENS:
         return None
     return GroundnliError(

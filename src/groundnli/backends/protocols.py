@@ -11,7 +11,6 @@ from groundnli.core.labels import Label
 if TYPE_CHECKING:
     from numpy import float32
     from numpy.typing import NDArray
-    from torch import Tensor
 
 Precision = Literal["auto", "float32"]
 LogProbabilities = dict[Label, float]
@@ -82,7 +81,7 @@ class Descriptions(Protocol):
 class HiddenStates(Protocol):
     def states(
         self, queries: Sequence[Query], depth: float
-    ) -> "Iterator[list[Tensor] | GroundnliError]":
+    ) -> "Iterator[list[NDArray[float32]] | GroundnliError]":
         """The state just before each answer, taken at `depth` (0 to 1) of the layers."""
 
 

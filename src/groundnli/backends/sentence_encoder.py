@@ -1,50 +1,50 @@
-"""A small model that makes a vector of a sentence."""
+"""Sentence embeddings from a small BERT model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import torch
-from more_itertools import chunked
 from numpy.typing import NDArray
-from transformers import AutoModel, AutoTokenizer
+from tokenizers import Tokenizer
 
-from groundnli.backends.loading import load_weights, opening_model
+from groundnli.backends.batching import length_batches, pad
+from groundnli.backends.loading import load_tokenizer, opening_model, read_json
+from groundnli.backends.onnx.bert import OnnxBert
 from groundnli.runtime.hardware import Compute
+from groundnli.runtime.processes import PerProcess
 
-_BATCH = 32
-_MOST_TOKENS = 128
+_BATCH_TOKENS = 1024
+_MAX_TOKENS = 128
 
 
-class SentenceEncoder:
-    """It is too small for a shortcut in arithmetic to pay."""
+class SentenceEncoder(PerProcess):
+    """It always runs in float32, being too small for lower precision to pay."""
 
-    def __init__(self, name: str, device: torch.device) -> None:
-        self._name, self._compute = name, Compute(device)
+    def __init__(self, name: str, device: str) -> None:
+        self._name, self._device = name, device
 
-    @torch.inference_mode()
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, 2, width): the mean of the tokens' states, and their maximum."""
-        tokenizer, model = self._network
-        vectors = np.zeros((len(texts), 2, model.config.hidden_size), np.float32)
-        for batch in chunked(sorted(range(len(texts)), key=lambda n: len(texts[n])), _BATCH):
-            inputs = tokenizer(
-                [texts[place] for place in batch],
-                padding=True,
-                truncation=True,
-                max_length=_MOST_TOKENS,
-                split_special_tokens=True,
-                return_tensors="pt",
-            ).to(model.device)
-            states, real = model(**inputs).last_hidden_state, inputs["attention_mask"][..., None]
-            mean = (states * real).sum(1) / real.sum(1)
-            most = states.masked_fill(real == 0, -torch.inf).amax(1)
-            vectors[batch] = torch.stack([mean, most], 1).cpu().numpy()
+        tokenizer, model, width = self._loaded
+        tokens = [tokenizer.encode(text).ids for text in texts]
+        vectors = np.zeros((len(texts), 2, width), np.float32)
+        for batch in length_batches(range(len(texts)), list(map(len, tokens)), _BATCH_TOKENS):
+            ids, mask = pad([tokens[index] for index in batch])
+            states, real = model(ids, mask), mask[..., None]
+            vectors[batch, 0] = states.mean(1, where=real)
+            vectors[batch, 1] = states.max(1, where=real, initial=-np.inf)
         return vectors
 
     @cached_property
-    def _network(self) -> tuple[Any, Any]:
+    def _loaded(self) -> tuple[Tokenizer, Callable[..., Any], int]:
         with opening_model(self._name) as folder:
-            tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            return tokenizer, load_weights(AutoModel, folder, self._compute)
+            tokenizer = load_tokenizer(folder)
+            tokenizer.enable_truncation(_MAX_TOKENS)
+            tokenizer.encode_special_tokens = True  # "[SEP]" in a text is only text.
+            width = read_json(folder / "config.json")["hidden_size"]
+            if self._device == "cpu":
+                return tokenizer, OnnxBert(self._name, folder), width
+            from groundnli.backends.torch_text import TorchEncoder
+
+            return tokenizer, TorchEncoder(folder, Compute(self._device)), width

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 
 from more_itertools import chunked
 
-from groundnli.core.errors import GroundnliError, PhotoError
+from groundnli.core.errors import GroundnliError, PhotoError, needing_extra
 from groundnli.core.examples import Example, Photo
 from groundnli.features.store import Features, FeatureStore
 from groundnli.formats.photos import open_photo, photo_digest
 from groundnli.runtime.hub import model_signature
+from groundnli.runtime.processes import PerProcess
 from groundnli.runtime.progress import track
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ class Extractor(ABC):
     def _compute(self, examples: Sequence[Example]) -> Iterator[Found]: ...
 
 
-class BackboneExtractor(Extractor):
+class BackboneExtractor(Extractor, PerProcess):
     def __init__(
         self, backbone: str, device: str | None = None, store_root: Path | None = None
     ) -> None:
@@ -79,8 +80,9 @@ class BackboneExtractor(Extractor):
 
     @cached_property
     def _backbone(self) -> Backbone:
-        from groundnli.features.backbones import Backbone
-        from groundnli.runtime.hardware import choose_device
+        with needing_extra("torch", "Extracting a photo's features"):
+            from groundnli.features.backbones import Backbone
+            from groundnli.runtime.torch_devices import choose_device
 
         return Backbone(self._name, choose_device(self._device))
 

@@ -19,6 +19,8 @@ from groundnli.generation.agreement import most_agreed_first
 from groundnli.generation.edits import edits
 from groundnli.judging.models import Models
 from groundnli.judging.readers.prompts import CAPTION_REQUEST, question_about
+from groundnli.runtime.hardware import require_torch
+from groundnli.runtime.processes import PerProcess
 
 if TYPE_CHECKING:
     from groundnli.generation.rewriter import Rewriter
@@ -32,7 +34,7 @@ _PREAMBLE = re.compile(
 )
 
 
-class PretrainedGenerator(Generator):
+class PretrainedGenerator(Generator, PerProcess):
     """Starts from the premise and from the vision model's captions, and rewrites and edits them."""
 
     def __init__(self, models: Models, seed: int = 0) -> None:
@@ -46,6 +48,7 @@ class PretrainedGenerator(Generator):
     def generate_many(
         self, requests: Iterable[Example], n: int = 1
     ) -> Iterator[list[Sentence] | GroundnliError]:
+        require_torch("Generating")
         for request in requests:
             label = request.label
             assert isinstance(label, str)

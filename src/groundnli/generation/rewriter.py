@@ -7,7 +7,8 @@ import torch
 from more_itertools import chunked
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-from groundnli.backends.loading import load_weights, opening_model
+from groundnli.backends.loading import opening_model
+from groundnli.backends.torch_loading import from_pretrained, load_model
 from groundnli.core.errors import GroundnliError
 from groundnli.core.labels import Label
 from groundnli.runtime.hardware import Compute
@@ -27,8 +28,8 @@ _BATCH = 24
 class Rewriter:
     def __init__(self, name: str, compute: Compute) -> None:
         with opening_model(name) as folder:
-            self._tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            self._model = load_weights(AutoModelForSeq2SeqLM, folder, compute)
+            self._tokenizer = from_pretrained(AutoTokenizer, folder)
+            self._model = load_model(AutoModelForSeq2SeqLM, folder, compute)
         if self._model.dtype == torch.float16:
             self._model.float()  # T5's activations overflow in half precision.
 

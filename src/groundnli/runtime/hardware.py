@@ -1,118 +1,71 @@
-"""Choosing a device, and how to compute on it."""
+"""Choosing a device, a runtime and a number of threads, without importing torch if possible."""
 
-import logging
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cache
-from importlib.util import find_spec
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
 
-import torch
-
-from groundnli.core.errors import GroundnliError, first_line
+from groundnli.core.errors import needing_extra
 from groundnli.core.spelling import option
 
-log = logging.getLogger(__name__)
+_GPU_DRIVERS = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "/dev/nvmap")
+"""On Linux: those of NVIDIA, AMD, WSL and Jetson."""
 
 
 @dataclass(frozen=True)
 class Compute:
-    """Where a pretrained model runs, and in what arithmetic."""
+    """Where a pretrained model runs, and how precisely."""
 
-    device: torch.device
-    dtype: torch.dtype = torch.float32
-    weight_bits: int | None = None
-    """Set where a model that can be converted runs in integers, and `dtype` is for the others."""
+    device: str = "cpu"
+    runtime: Literal["onnx", "torch"] = "torch"
+    """A model that has no ONNX graph runs in torch all the same."""
+    low_precision: bool = False
+    """Integers in ONNX Runtime. In torch, sixteen bits where the hardware has them."""
 
     @property
     def in_torch(self) -> "Compute":
-        return Compute(self.device, self.dtype)
-
-    @property
-    def arithmetic(self) -> str:
-        return (
-            f"int{self.weight_bits}" if self.weight_bits else str(self.dtype).removeprefix("torch.")
-        )
+        return replace(self, runtime="torch")
 
 
-def choose_compute(name: str | None = None, *, shortcuts: bool = True) -> Compute:
-    device = choose_device(name)
-    if not shortcuts:
-        return Compute(device)
-    return Compute(device, choose_precision(device), choose_weight_bits(device))
+def choose_compute(device: str | None = None, *, shortcuts: bool = True) -> Compute:
+    """ONNX Runtime on a CPU and torch on a GPU. Without `shortcuts`, both keep to float32."""
+    is_named = device not in (None, "auto")
+    if device == "cpu" or not (is_named or _torch_may_find_gpu()):
+        return Compute("cpu", "onnx", shortcuts)
+    require_torch(option("device", device))
+    from groundnli.runtime.torch_devices import choose_device
+
+    chosen = choose_device(device)
+    return Compute(str(chosen), "onnx" if chosen.type == "cpu" else "torch", shortcuts)
 
 
-def choose_device(name: str | None = None) -> torch.device:
-    if name is None or name == "auto":
-        if torch.cuda.is_available():
-            return _card_or_processor()
-        return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
-    if problem := _problem_with(name):
-        raise GroundnliError(
-            f"{option('device', name)} cannot be used here: {problem}. "
-            f"Use {option('device', 'cpu')}."
-        )
-    return torch.empty(0, device=name).device
+def require_torch(purpose: str) -> None:
+    """Raise an error that says what to install, unless the `torch` extra is there."""
+    with needing_extra("torch", purpose):
+        _import_torch_extra()
 
 
-@cache
-def _card_or_processor() -> torch.device:
-    if problem := _problem_with("cuda"):
-        log.warning(
-            "The GPU cannot be used (%s), so the processor is, as with %s.",
-            problem,
-            option("device", "cpu"),
-        )
-    return torch.device("cpu" if problem else "cuda")
+def cpu_threads() -> int:
+    """`OMP_NUM_THREADS`, or else the physical cores within the affinity mask and the CPU quota."""
+    from joblib import cpu_count
+
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return (asked.isdecimal() and int(asked)) or int(cpu_count(only_physical_cores=True))
 
 
-def _problem_with(device: str) -> str | None:
-    """A card that is too old for this torch holds tensors, and fails only when it computes."""
+def _torch_may_find_gpu() -> bool:
+    """Importing torch takes seconds, so look for a driver first."""
+    if sys.platform == "linux" and not any(Path(driver).exists() for driver in _GPU_DRIVERS):
+        return False
     try:
-        torch.ones(1, device=device).add(1).item()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        return first_line(error).partition(". ")[0].rstrip(".")
-    return None
+        _import_torch_extra()
+    except ImportError:
+        return False
+    return True
 
 
-def choose_precision(device: torch.device) -> torch.dtype:
-    """Sixteen bits where the hardware computes in them. Emulated, they are far slower."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return torch.bfloat16 if native else torch.float16
-    if device.type == "mps":
-        return torch.float16
-    capabilities = torch.cpu.get_capabilities()
-    native = bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
-    return torch.bfloat16 if native else torch.float32
-
-
-def choose_weight_bits(device: torch.device) -> int | None:
-    """Without VNNI, two products are added in sixteen bits, which a full eight would overflow."""
-    capabilities = torch.cpu.get_capabilities()
-    if device.type != "cpu" or not capabilities.get("avx2") or not find_spec("onnxruntime"):
-        return None
-    has_vnni = capabilities.get("avx512_vnni" if capabilities.get("avx512_f") else "avx_vnni")
-    return 8 if has_vnni else 7
-
-
-def keep_few_kernels() -> None:
-    """On a processor, torch keeps the kernels of over a thousand batch shapes, which a long
-    training grows to gigabytes. It reads these limits once, at its first such computation."""
-    for limit in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(limit, "32")
-
-
-@contextmanager
-def repeatable_arithmetic(device: torch.device) -> Iterator[None]:
-    """Left to itself, a GPU sums gradients in whichever order its threads finish."""
-    if device.type != "cuda" or torch.are_deterministic_algorithms_enabled():
-        yield
-        return
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    torch.use_deterministic_algorithms(True, warn_only=True)
-    try:
-        yield
-    finally:
-        torch.use_deterministic_algorithms(False)
+def _import_torch_extra() -> None:
+    # Both, since many environments have torch for other reasons.
+    import torch  # noqa: F401
+    import transformers  # noqa: F401

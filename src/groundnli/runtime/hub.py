@@ -1,15 +1,15 @@
 """Finding a pretrained model's files: in a local folder, in the cache, or on Hugging Face."""
 
+import errno
 import json
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from huggingface_hub import hf_hub_download, model_info, snapshot_download
-from huggingface_hub.errors import LocalEntryNotFoundError, RevisionNotFoundError
+import huggingface_hub as hf  # It imports each of its functions on first use.
 
 from groundnli.core.errors import GroundnliError, first_line
 from groundnli.runtime.files import text_hash
@@ -31,6 +31,7 @@ PINNED = {
 
 # Neither pickled weights nor code is ever fetched.
 _FILES = ["*.json", "*.txt", "*.model", "*.jinja", "model*.safetensors"]
+_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS)
 
 
 class Need(NamedTuple):
@@ -44,14 +45,19 @@ WEIGHTS = Need(".safetensors weights, the only kind that is loaded", ("*.safeten
 # Without these, transformers makes an empty tokenizer, and says nothing.
 TOKENIZER = Need("tokenizer", ("tokenizer.json", "*.model", "vocab.*"))
 PROCESSOR = Need("processor config", ("*processor_config.json",))
-_TOKENIZER_SETTINGS = Need("tokenizer config", ("tokenizer_config.json",))
+_TOKENIZER_CONFIG = Need("tokenizer config", ("tokenizer_config.json",))
+_CONFIG = Need("config", ("config.json",))
+
+_loaded_commits: dict[str, str] = {}
+"""A model keeps its commit for the life of a process, whatever then enters the cache."""
 
 
 def model_folder(name: str, *needs: Need) -> Path:
+    """The folder of the model's files, which are downloaded if the cache lacks any."""
     needs = (WEIGHTS, *needs)
-    folder = Path(name) if Path(name).is_dir() else _fetched(name, needs)
-    if lacking := _lacking(folder, needs):
-        raise GroundnliError(f"{name} has no {lacking}.")
+    folder = Path(name) if Path(name).is_dir() else _complete_snapshot(name, needs)
+    if missing := _missing(folder, needs):
+        raise GroundnliError(f"{name} has no {missing[0]}.")
     return folder
 
 
@@ -61,22 +67,33 @@ def model_identity(name: str) -> str:
 
 
 def model_revision(name: str) -> str | None:
-    """Which weights would be loaded, as far as that is known without a download."""
+    """The commit that `model_folder` gives, or for a local folder a hash of its files' states.
+
+    It downloads nothing, so it is None for a model that is neither pinned nor cached.
+    """
     if Path(name).is_dir():
         files = [(file.name, file.stat()) for file in sorted(Path(name).iterdir())]
         return text_hash(repr([(file, stat.st_size, stat.st_mtime_ns) for file, stat in files]))
-    # A snapshot's folder is named for its commit.
-    return next((folder.name for folder in _cached(name)), PINNED.get(name))
+    if name in _loaded_commits:
+        return _loaded_commits[name]
+    pinned, snapshots = PINNED.get(name), _cached_snapshots(name)
+    fullest = min(snapshots, key=lambda commit: _gaps(snapshots[commit]), default=pinned)
+    return pinned if pinned and fullest != pinned and _can_download(name, pinned) else fullest
+
+
+def model_config(name: str) -> dict[str, Any]:
+    """Its config.json, with no other file downloaded. Empty if that cannot be had."""
+    folders = [Path(name)] if Path(name).is_dir() else _cached_snapshots(name).values()
+    with suppress(Exception):  # Loading the model will say what is wrong.
+        here = (file for folder in folders if (file := folder / "config.json").is_file())
+        config = next(here, None) or Path(str(hf.hf_hub_download(name, "config.json")))
+        return dict(json.loads(config.read_bytes()))
+    return {}
 
 
 def model_type(name: str) -> str | None:
-    """Its architecture, which takes only its config. None if that cannot be had."""
-    folders = [Path(name)] if Path(name).is_dir() else _cached(name)
-    with suppress(Exception):  # Loading the model will say what is wrong.
-        here = (file for folder in folders if (file := folder / "config.json").is_file())
-        config = next(here, None) or Path(str(hf_hub_download(name, "config.json")))
-        return str(json.loads(config.read_bytes())["model_type"])
-    return None
+    """The name of its architecture in transformers."""
+    return model_config(name).get("model_type")
 
 
 def model_signature(name: str) -> str:
@@ -84,68 +101,93 @@ def model_signature(name: str) -> str:
     return f"{model_identity(name)}@{model_revision(name)}" if Path(name).is_dir() else name
 
 
-def _lacking(folder: Path, needs: Sequence[Need]) -> str | None:
-    absent = (n.name for n in needs if not any(any(folder.glob(p)) for p in n.patterns))
-    return next(absent, None)
+def _missing(folder: Path, needs: Sequence[Need]) -> list[str]:
+    return [need.name for need in needs if not any(any(folder.glob(p)) for p in need.patterns)]
 
 
-def _cached(name: str) -> list[Path]:
-    """The snapshots that are here: the pinned one, then the main branch's."""
-    folders = []
-    for revision in filter(None, (PINNED.get(name), "main")):
-        with suppress(LocalEntryNotFoundError, ValueError):
-            folder = snapshot_download(
-                name, revision=revision, local_files_only=True, allow_patterns=[]
-            )
-            folders.append(Path(str(folder)))
-    return folders
+def _gaps(folder: Path) -> tuple[int, int]:
+    """Sort key: another program, or a download that was cut short, leaves part of a snapshot."""
+    needs = (WEIGHTS, TOKENIZER, PROCESSOR, _TOKENIZER_CONFIG, _CONFIG)
+    return len(_missing(folder, needs)), -len(list(folder.glob("*.safetensors")))
+
+
+def _cached_snapshots(name: str) -> dict[str, Path]:
+    """By commit: the pinned one, then the main branch's."""
+    revisions = filter(None, (_loaded_commits.get(name), PINNED.get(name), "main"))
+    folders = (_from_cache(name, revision, allow_patterns=[]) for revision in revisions)
+    return {folder.name: folder for folder in folders if folder}
+
+
+def _from_cache(name: str, revision: str, allow_patterns: list[str] = _FILES) -> Path | None:
+    """None if it is absent, or lacks a file of the list that the hub kept from its download."""
+    with suppress(FileNotFoundError, ValueError):
+        return Path(_snapshot(name, revision, allow_patterns, local_files_only=True))
+    return None
 
 
 @cache
-def _fetched(name: str, needs: tuple[Need, ...]) -> Path:
-    """Another program may have left a part of the model in the cache."""
-    cached = _cached(name)
-    wanted = (*needs, _TOKENIZER_SETTINGS) if TOKENIZER in needs else needs
-    whole = [folder for folder in cached if not _lacking(folder, wanted)]
-    if whole and whole[0].name == PINNED.get(name, whole[0].name) and _is_finished(name, whole[0]):
-        return whole[0]
+def _can_download(name: str, commit: str) -> bool:
+    with suppress(Exception):  # The hub passes on the errors of whichever HTTP client it uses.
+        return bool(hf.model_info(name, revision=commit))
+    return False
+
+
+def _complete_snapshot(name: str, needs: tuple[Need, ...]) -> Path:
+    commit = model_revision(name)
+    folder = _from_cache(name, commit) if commit else None
+    if not folder or _missing(folder, (*needs, _TOKENIZER_CONFIG) if TOKENIZER in needs else needs):
+        try:
+            folder = _download(name, commit or "main")
+        except Exception as error:  # As in `_can_download`.
+            folder = _cached_snapshots(name).get(str(commit))
+            missing = _missing(folder, needs) if folder else []
+            if missing or not folder:
+                raise _download_error(name, error, missing) from None
+    _loaded_commits[name] = folder.name
+    return folder
+
+
+def _download(name: str, revision: str) -> Path:
+    from huggingface_hub.errors import RevisionNotFoundError
+    from huggingface_hub.utils.tqdm import tqdm
+
     try:
-        return _download(name, announce=not whole)
-    except Exception as error:  # The hub passes on the errors of whichever HTTP client it uses.
-        reason = first_line(error.__cause__ or error).rstrip(".")
-    for folder in cached:
-        if not _lacking(folder, needs):
-            return folder
-    state = (
-        f"is in the cache with no {_lacking(cached[0], needs)}, and that"
-        if cached
-        else "is not a local folder and"
-    )
-    raise GroundnliError(
+        hf.model_info(name, revision=revision)
+    except RevisionNotFoundError:
+        log.warning("%s no longer has commit %s, so its main branch is used.", name, revision[:7])
+        revision = "main"
+    files = _snapshot(name, revision, dry_run=True, tqdm_class=partial(tqdm, disable=True))
+    if size := sum(file.file_size for file in files if file.will_download):
+        log.info("Downloading %s (%s MB) to %s.", name, f"{size / 1e6:,.0f}", _hub_cache())
+    folder = Path(_snapshot(name, revision))
+    # A killed download leaves its temporary file, which the hub neither resumes nor deletes.
+    for leftover in (folder.parents[1] / "blobs").glob("*.incomplete"):
+        if leftover.with_name(leftover.name.partition(".")[0]).exists():
+            leftover.unlink(missing_ok=True)
+    return folder
+
+
+def _download_error(name: str, error: Exception, missing: list[str]) -> GroundnliError:
+    if isinstance(error, OSError) and error.errno in _CANNOT_WRITE:
+        return GroundnliError(
+            f"The model {name} cannot be saved in {_hub_cache()} ({error.strerror}). "
+            "Make room there, or set HF_HUB_CACHE to another folder."
+        )
+    state = "is not a local folder and"
+    if missing:
+        state = f"is in the cache with no {missing[0]}, and that"
+    reason = first_line(error.__cause__ or error).rstrip(".")
+    return GroundnliError(
         f"The model {name} {state} could not be downloaded ({reason}). "
         "Check the name and the connection."
     )
 
 
-_snapshot = partial(snapshot_download, allow_patterns=_FILES, ignore_patterns=["*/*"])
+def _snapshot(name: str, revision: str, allow_patterns: list[str] = _FILES, **options: Any) -> Any:
+    return hf.snapshot_download(
+        name, revision=revision, allow_patterns=allow_patterns, ignore_patterns=["*/*"], **options
+    )
 
 
-def _is_finished(name: str, folder: Path) -> bool:
-    """The hub keeps the list of files of a download that it began."""
-    try:
-        _snapshot(name, revision=folder.name, local_files_only=True)
-    except LocalEntryNotFoundError:
-        return False
-    return True
-
-
-def _download(name: str, *, announce: bool) -> Path:
-    # Asked first, so that no download is announced that cannot start.
-    revision = PINNED.get(name, "main")
-    try:
-        model_info(name, revision=revision)
-    except RevisionNotFoundError:
-        revision = "main"  # A calibration then says that it has met other weights.
-    if announce:
-        log.info("Downloading %s. It is kept for next time.", name)
-    return Path(str(_snapshot(name, revision=revision)))
+def _hub_cache() -> str:
+    return hf.constants.HF_HUB_CACHE

@@ -6,69 +6,66 @@ from functools import cached_property, partial
 from itertools import pairwise, product
 from typing import TypeVar
 
-import torch
+import numpy as np
 from more_itertools import chunked, flatten, split_into
-from torch import Tensor
 
-from groundnli.backends.converted.sessions import open_ahead
-from groundnli.backends.loading import identity_of, too_long
+from groundnli.backends.loading import identity_of, length_error, opening_model
 from groundnli.backends.protocols import Identity, Query, Weighed
-from groundnli.backends.smolvlm.layers import Opening
-from groundnli.backends.smolvlm.network import Network
-from groundnli.backends.smolvlm.openings import Openings
+from groundnli.backends.smolvlm.config import Config
+from groundnli.backends.smolvlm.model import Continuation, Floats, KVCache, Model
+from groundnli.backends.smolvlm.onnx_model import OnnxModel
+from groundnli.backends.smolvlm.prefix_cache import PrefixCache
+from groundnli.backends.smolvlm.processor import Processor
 from groundnli.core.errors import GroundnliError, PhotoError
 from groundnli.core.examples import Photo
 from groundnli.formats.photos import blank_photo
-from groundnli.runtime.hardware import Compute
+from groundnli.runtime.hardware import Compute, require_torch
+from groundnli.runtime.hub import PINNED, PROCESSOR, model_config
+from groundnli.runtime.processes import PerProcess
 
 _DESCRIPTION_TOKENS = 32
+_TOP_K = 20
 
 Answer = TypeVar("Answer")
 
 
-class SmolVLM:
-    """It has every ability in `protocols`. Its weights load when they are first needed."""
+class SmolVLM(PerProcess):
+    """It has every ability in `protocols`. Its weights load when they are first needed.
+
+    `lead` is how most questions begin, which is read once with each photo.
+    """
 
     def __init__(self, name: str, compute: Compute, lead: str) -> None:
-        self._name, self._compute, self._lead = name, compute, lead
+        self._name, self._preferred, self._lead = name, compute, lead
         # A batch of photos keeps a GPU busy. A CPU is busy with one.
-        self.photos_at_once = 1 if compute.device.type == "cpu" else 8
+        self.photo_batch_size = 1 if compute.device == "cpu" else 8
 
     @property
     def identity(self) -> Identity:
         return identity_of(self._name, self._compute)
 
-    def get_ready(self) -> None:
-        if self._compute.weight_bits and "_network" not in vars(self):
-            open_ahead(self._name, self._compute.weight_bits)
-
     def length_problem(self, text: str) -> GroundnliError | None:
-        return too_long(len(self._network.tokens(text)))
+        return length_error(len(self._processor.encode(text)))
 
     def margins(self, queries: Sequence[Query]) -> Iterator[list[float] | GroundnliError]:
         return self._each(queries, lambda query: list(map(self._margin, self._states(query))))
 
     def states(
         self, queries: Sequence[Query], depth: float
-    ) -> Iterator[list[Tensor] | GroundnliError]:
+    ) -> Iterator[list[Floats] | GroundnliError]:
         return self._each(queries, partial(self._states, depth=depth))
 
     def weigh(self, queries: Sequence[Query], request: str) -> Iterator[Weighed | GroundnliError]:
         return self._each(queries, partial(self._weigh, request=request))
 
-    @torch.inference_mode()
     def describe(self, photo: Photo, request: str, count: int = 1, seed: int = 0) -> list[str]:
-        network = self._network
-        opening = self._answering(photo, request)
-        draws = torch.Generator().manual_seed(seed)
-        written = torch.full((count, 1), network.before_answer[-1])
+        cache = self._before_answer(photo, request)
+        random = np.random.default_rng(seed % 2**64)
+        ids = np.full((count, 1), self._processor.answer_prompt[-1])
         for _ in range(_DESCRIPTION_TOKENS):
-            opening, states = network.layers.extended(opening, written[:, -1:])
-            logits, tokens = network.layers.logits(states).cpu().topk(20)
-            ranks = torch.multinomial(logits.softmax(-1), 1, generator=draws)
-            ranks[0] = 0
-            written = torch.cat([written, tokens.gather(1, ranks)], dim=1)
-            texts = [t.replace("<", ".") for t in network.tokenizer.batch_decode(written[:, 1:])]
+            cache, states = self._model.extend(cache, ids[:, -1:])
+            ids = np.column_stack([ids, _next_tokens(self._model.logits(states), random)])
+            texts = [self._processor.decode(row).replace("<", ".") for row in ids[:, 1:].tolist()]
             if all("." in text for text in texts):
                 break
         # One that ran out of tokens is cut back to its last whole clause.
@@ -76,59 +73,86 @@ class SmolVLM:
         return [" ".join(text.split()) + "." for text in ends]
 
     @cached_property
-    def _network(self) -> Network:
-        return Network(self._name, self._compute)
+    def _compute(self) -> Compute:
+        has_graphs = self._name in PINNED or Config(**model_config(self._name)).is_convertible
+        return self._preferred if has_graphs else self._preferred.in_torch
 
     @cached_property
-    def _openings(self) -> Openings:
-        return Openings(self._network, self._lead)
+    def _processor(self) -> Processor:
+        with opening_model(self._name, PROCESSOR) as folder:
+            return Processor(folder, self._lead)
+
+    @cached_property
+    def _model(self) -> Model:
+        yes_no = [self._processor.encode(word)[0] for word in (" Yes", " No")]
+        with opening_model(self._name, PROCESSOR) as folder:
+            if self._compute.runtime == "onnx":
+                return OnnxModel(self._name, folder, self._compute, yes_no)
+            require_torch(f"The model {self._name}")
+            from groundnli.backends.smolvlm.torch_model import TorchModel
+
+            return TorchModel(folder, self._compute, yes_no)
+
+    @cached_property
+    def _prefixes(self) -> PrefixCache:
+        return PrefixCache(self._model, self._processor)
 
     def _each(
         self, queries: Sequence[Query], answer: Callable[[Query], Answer]
     ) -> Iterator[Answer | GroundnliError]:
-        infer = torch.inference_mode()
-        for batch, coming in pairwise([*chunked(queries, self.photos_at_once), []]):
-            self._openings.expect([query.photo for query in (*batch, *coming)])
+        for batch, next_batch in pairwise([*chunked(queries, self.photo_batch_size), []]):
+            self._prefixes.prefetch([query.photo for query in (*batch, *next_batch)])
             if len(batch) > 1:
                 with suppress(PhotoError):  # It is reported when its own turn comes.
-                    infer(self._openings.encode)([query.photo for query in batch])
+                    self._prefixes.encode([query.photo for query in batch])
             for query in batch:
                 try:
-                    yield infer(answer)(query)
+                    yield answer(query)
                 except PhotoError as error:
                     yield error
 
-    def _states(self, query: Query, depth: float = 1) -> list[Tensor]:
-        rows = self._network.layers.read(self._questions(query), depth)
-        return [row[-1].float() for row in rows]
+    def _states(self, query: Query, depth: float = 1) -> list[Floats]:
+        return [states[-1] for states in self._model.hidden_states(self._questions(query), depth)]
 
     def _weigh(self, query: Query, request: str) -> Weighed:
         """All in one call, since a short pass spends most of its time fetching the weights."""
-        network = self._network
-        pieces = [[network.tokens(f" {word}") for word in words] for words in query.captions]
-        tokens = [[network.before_answer[-1], *flatten(words)][:-1] for words in pieces]
+        processor = self._processor
+        captions = [[processor.encode(f" {word}") for word in words] for words in query.captions]
+        inputs = [[processor.answer_prompt[-1], *flatten(words)][:-1] for words in captions]
         questions = self._questions(query)
-        openings = [self._answering(photo, request) for photo in (query.photo, blank_photo())]
-        states = network.layers.read([*questions, *product(openings, tokens)])
-        answers, seeing, blind = split_into(states, [len(questions), len(pieces), None])
+        photos = (query.photo, blank_photo()) if captions else ()
+        caches = [self._before_answer(photo, request) for photo in photos]
+        states = self._model.hidden_states([*questions, *product(caches, inputs)])
+        answers, with_photo, with_blank = split_into(states, [len(questions), len(captions), None])
         return Weighed(
-            [self._margin(rows[-1].float()) for rows in answers],
-            list(map(self._word_likelihoods, pieces, seeing)),
-            list(map(self._word_likelihoods, pieces, blind)),
+            [self._margin(rows[-1]) for rows in answers],
+            list(map(self._word_logprobs, captions, with_photo)),
+            list(map(self._word_logprobs, captions, with_blank)),
         )
 
-    def _questions(self, query: Query) -> list[tuple[Opening, list[int]]]:
-        texts = [self._network.tokens(q) + self._network.before_answer for q in query.questions]
-        return self._openings.continuations(query.photo, texts)
+    def _questions(self, query: Query) -> list[Continuation]:
+        return self._prefixes.continuations(query.photo, list(map(self._prompt, query.questions)))
 
-    def _answering(self, photo: Photo, request: str) -> Opening:
-        """Up to the last token before the answer, whose state foretells the first word."""
-        prompt = self._network.tokens(request) + self._network.before_answer
-        return self._openings.after(photo, prompt[:-1])
+    def _before_answer(self, photo: Photo, request: str) -> KVCache:
+        """Up to the prompt's last token, whose state predicts the first word."""
+        return self._prefixes.after(photo, self._prompt(request)[:-1])
 
-    def _margin(self, state: Tensor) -> float:
-        return float(state @ self._network.layers.yes_less_no)
+    def _prompt(self, request: str) -> list[int]:
+        return self._processor.encode(request) + self._processor.answer_prompt
 
-    def _word_likelihoods(self, words: list[list[int]], states: Tensor) -> list[float]:
-        tokens = self._network.layers.log_probabilities(states, list(flatten(words)))
-        return [sum(word) for word in split_into(tokens.tolist(), map(len, words))]
+    def _margin(self, state: Floats) -> float:
+        return float(state @ self._model.yes_minus_no)
+
+    def _word_logprobs(self, words: list[list[int]], states: Floats) -> list[float]:
+        logprobs = self._model.logprobs(states, list(flatten(words)))
+        return [sum(word) for word in split_into(logprobs.tolist(), map(len, words))]
+
+
+def _next_tokens(logits: Floats, random: np.random.Generator) -> list[int]:
+    """Greedy for the first row, and top-k sampling for the others, by the Gumbel-max trick."""
+    top = logits.argpartition(-_TOP_K)[:, -_TOP_K:]
+    top.sort()  # So that a seed gives the same draws on every processor.
+    noise = random.gumbel(size=top.shape)
+    noise[0] = 0
+    chosen = (np.take_along_axis(logits, top, 1) + noise).argmax(1)
+    return list(top[np.arange(len(top)), chosen])

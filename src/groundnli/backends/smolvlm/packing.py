@@ -1,4 +1,4 @@
-"""Attention for several questions packed into one sequence, each after an opening of its own.
+"""Attention for several questions packed into one sequence, each after a KV cache of its own.
 
 One masked call over the whole pack would be shorter, but in sixteen bits its rounding depends on
 a question's place in the pack, which moved scores by up to 0.24. Here each question gets the very
@@ -24,25 +24,27 @@ _PACKED_TOKENS = 2 * MAX_CLAIM_TOKENS
 
 @dataclass(frozen=True)
 class Pack:
-    openings: list[Cache]
+    caches: list[Cache]
     lengths: list[int]
 
 
-def read_packed(
+def packed_hidden_states(
     model: Any, texts: Sequence[tuple[Cache, list[int]]], depth: float = 1
 ) -> list[Tensor]:
-    """Each text's hidden states at `depth` of the layers. It sees only its opening and itself."""
+    """Each text's hidden states at `depth` of the layers. It sees only its cache and itself."""
     states: list[Tensor] = []
     for pack in constrained_batches(
         texts, _PACKED_TOKENS, get_len=lambda text: len(text[1]), strict=False
     ):
-        lengths = [len(own) for _, own in pack]
-        ids = torch.tensor([token for _, own in pack for token in own])
-        positions = torch.cat([o.get_seq_length() + torch.arange(len(own)) for o, own in pack])
+        lengths = [len(text) for _, text in pack]
+        ids = torch.tensor([token for _, text in pack for token in text])
+        positions = torch.cat(
+            [past.get_seq_length() + torch.arange(len(text)) for past, text in pack]
+        )
         layers = model(
             input_ids=ids[None].to(model.device),
             position_ids=positions[None].to(model.device),
-            pack=Pack([opening for opening, _ in pack], lengths),
+            pack=Pack([cache for cache, _ in pack], lengths),
             use_cache=False,
             output_hidden_states=True,
         ).hidden_states
@@ -64,15 +66,15 @@ def packed_attention(
         return AttentionInterface()["sdpa"](module, query, key, value, attention_mask, **options)
     attended = []
     pieces = (tensor.split(pack.lengths, dim=2) for tensor in (query, key, value))
-    for opening, q, k, v in zip(pack.openings, *pieces, strict=True):
-        before: Any = opening.layers[module.layer_idx]
-        start, length = before.keys.shape[2], q.shape[2]
+    for cache, q, k, v in zip(pack.caches, *pieces, strict=True):
+        past: Any = cache.layers[module.layer_idx]
+        start, length = past.keys.shape[2], q.shape[2]
         attended.append(
             scaled_dot_product_attention(
                 q,
-                torch.cat([before.keys, k], dim=2),
-                torch.cat([before.values, v], dim=2),
-                _sees(start, length, q.device),
+                torch.cat([past.keys, k], dim=2),
+                torch.cat([past.values, v], dim=2),
+                _causal_mask(start, length, q.device),
                 scale=options["scaling"],
                 enable_gqa=True,
             )
@@ -81,7 +83,7 @@ def packed_attention(
 
 
 @lru_cache
-def _sees(start: int, length: int, device: torch.device) -> Tensor:
+def _causal_mask(start: int, length: int, device: torch.device) -> Tensor:
     return torch.ones(length, start + length, dtype=torch.bool, device=device).tril(start)
 
 

@@ -6,24 +6,27 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-import torch
 from more_itertools import chunked, sliced
-from torch.nn.functional import cross_entropy
 
-from groundnli.core.errors import GroundnliError
+from groundnli.core.errors import GroundnliError, needing_extra
 from groundnli.core.examples import Example
 from groundnli.core.generators import Decoding, Generator, Sentence
 from groundnli.core.judges import WINDOW
 from groundnli.core.labels import LABELS
 from groundnli.core.spelling import option
-from groundnli.research.models.decoding import Decoder
-from groundnli.research.models.inputs import Batch
-from groundnli.research.models.seq2seq import Writer
 from groundnli.research.recipes.settings import GeneratorSettings
 from groundnli.research.runs.folder import RunFolder
 from groundnli.research.runs.items import Item
-from groundnli.research.runs.trained import TrainedModel
 from groundnli.research.words.vocabulary import END, PAD, START, UNKNOWN, detokenize
+
+with needing_extra("torch", "A trained run"):
+    import torch
+    from torch.nn.functional import cross_entropy
+
+    from groundnli.research.models.decoding import Decoder
+    from groundnli.research.models.inputs import Batch
+    from groundnli.research.models.seq2seq import Writer
+    from groundnli.research.runs.trained import TrainedModel
 
 _MAX_WORDS = 30
 

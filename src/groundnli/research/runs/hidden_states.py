@@ -37,4 +37,4 @@ class HiddenStateExtractor(Extractor):
             if isinstance(state, GroundnliError):
                 yield state
             else:
-                yield from as_features(pooled=state[None].cpu().numpy())
+                yield from as_features(pooled=state[None])

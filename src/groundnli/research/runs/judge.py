@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from more_itertools import chunked
 
-from groundnli.core.errors import GroundnliError
+from groundnli.core.errors import GroundnliError, needing_extra
 from groundnli.core.examples import Example
 from groundnli.core.judges import WINDOW, Judge
 from groundnli.core.labels import LABELS
@@ -12,7 +12,9 @@ from groundnli.core.spelling import option
 from groundnli.core.verdicts import Verdict
 from groundnli.research.recipes.settings import GeneratorSettings
 from groundnli.research.runs.folder import RunFolder
-from groundnli.research.runs.trained import TrainedModel
+
+with needing_extra("torch", "A trained run"):
+    from groundnli.research.runs.trained import TrainedModel
 
 
 class RunJudge(Judge):

@@ -18,7 +18,7 @@ from groundnli.research.runs.building import build_collator, build_model
 from groundnli.research.runs.folder import RunFolder
 from groundnli.research.runs.items import Item, ItemMaker
 from groundnli.runtime.files import file_hash
-from groundnli.runtime.hardware import choose_device
+from groundnli.runtime.torch_devices import choose_device
 
 log = logging.getLogger(__name__)
 

@@ -26,8 +26,8 @@ from groundnli.research.training.checkpoints import (
     save_weights,
     snapshot,
 )
-from groundnli.runtime.hardware import choose_precision, repeatable_arithmetic
 from groundnli.runtime.progress import track
+from groundnli.runtime.torch_devices import deterministic_algorithms, fastest_dtype
 
 log = logging.getLogger(__name__)
 
@@ -60,12 +60,11 @@ class Trainer:
             log.info("Resuming in epoch %d.", len(self._position.history) + 1)
         self._in_parallel = accelerator.prepare_model(model, device_placement=False)
         self._half_precision = (
-            self._settings.precision == "auto"
-            and choose_precision(collate.device) == torch.bfloat16
+            self._settings.precision == "auto" and fastest_dtype(collate.device) == torch.bfloat16
         )
 
     def fit(self, train: Sequence[Item], dev: Sequence[Item]) -> RunRecord:
-        with repeatable_arithmetic(self._collate.device):
+        with deterministic_algorithms(self._collate.device):
             while not self._is_done():
                 self._train_epoch(train)
                 self._close_epoch(*self._measure(dev))

@@ -16,7 +16,7 @@ from groundnli.research.runs.folder import Plan, RunFolder, RunRecord
 from groundnli.research.runs.items import Item
 from groundnli.research.training.loop import Trainer
 from groundnli.runtime.files import prepare_output
-from groundnli.runtime.hardware import choose_device, keep_few_kernels
+from groundnli.runtime.torch_devices import choose_device, limit_kernel_cache
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ class Session:
     """One process's part in a training. Under torchrun, the first process owns the folder."""
 
     def __init__(self, out: Path, device: str | None = None) -> None:
-        keep_few_kernels()
+        limit_kernel_cache()
         self.folder = RunFolder(out)
         chosen = choose_device(device)
         # accelerate keeps this choice for the life of a process, and only torchrun's need it.

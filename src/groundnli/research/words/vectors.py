@@ -44,10 +44,11 @@ def _from_model(name: str, vocabulary: Vocabulary) -> Tensor:
     from transformers import AutoModel, AutoTokenizer
 
     from groundnli.backends.loading import opening_model
+    from groundnli.backends.torch_loading import SAFE_LOADING, from_pretrained
 
     with opening_model(name) as folder:
-        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        model = AutoModel.from_pretrained(folder, use_safetensors=True, trust_remote_code=False)
+        tokenizer = from_pretrained(AutoTokenizer, folder)
+        model = from_pretrained(AutoModel, folder, **SAFE_LOADING)
     table = model.get_input_embeddings().weight.detach().float()
     # To a byte-level tokenizer, only what follows a space is a whole word.
     pieces = tokenizer([f" {word}" for word in vocabulary.words], add_special_tokens=False)

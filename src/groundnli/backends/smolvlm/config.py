@@ -1,0 +1,66 @@
+"""A SmolVLM model's config.json, with the defaults of transformers for what it leaves out."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+
+class VisionConfig(BaseModel):
+    hidden_size: int = 1152
+    num_hidden_layers: int = 12
+    num_attention_heads: int = 16
+    image_size: int = 224
+    patch_size: int = 32
+    hidden_act: str = "gelu_pytorch_tanh"
+    layer_norm_eps: float = 1e-6
+
+
+class TextConfig(BaseModel):
+    model_type: str = "llama"
+    hidden_size: int = 4096
+    intermediate_size: int = 11008
+    num_hidden_layers: int = 32
+    num_attention_heads: int = 32
+    num_key_value_heads: int | None = None
+    head_dim: int | None = None
+    hidden_act: str = "silu"
+    rms_norm_eps: float = 1e-6
+    max_position_embeddings: int = 2048
+    bos_token_id: int | None = 1
+    rope_parameters: dict[str, Any] | None = None
+    # Before transformers 5, these two stood for `rope_parameters`.
+    rope_theta: float = 10_000
+    rope_scaling: dict[str, Any] | None = None
+
+    @property
+    def kv_heads(self) -> int:
+        return self.num_key_value_heads or self.num_attention_heads
+
+    @property
+    def head_width(self) -> int:
+        return self.head_dim or self.hidden_size // self.num_attention_heads
+
+    @property
+    def rope(self) -> dict[str, Any]:
+        defaults = {"rope_type": "default", "rope_theta": self.rope_theta}
+        return defaults | (self.rope_parameters or {})
+
+
+class Config(BaseModel):
+    vision_config: VisionConfig = VisionConfig()
+    text_config: TextConfig = TextConfig()
+    image_token_id: int = 128_257
+    scale_factor: int = 2
+    tie_word_embeddings: bool = False
+    quantization_config: Any = None
+
+    @property
+    def is_convertible(self) -> bool:
+        """Whether the ONNX graphs compute what this model does."""
+        text = self.text_config
+        return (
+            self.vision_config.hidden_act == "gelu_pytorch_tanh"
+            and (text.model_type, text.hidden_act) == ("llama", "silu")
+            and text.rope["rope_type"] == "default"
+            and not (text.rope_scaling or self.quantization_config)
+        )
