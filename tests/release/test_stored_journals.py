@@ -28,7 +28,12 @@ def query(output, statement):
 
 def finished_rows(output, table="rows"):
     statement = f"SELECT result FROM {table} WHERE result IS NOT NULL AND NOT failed"
-    return list(map(json.loads, query(output, statement)))
+    return without_source(map(json.loads, query(output, statement)))
+
+
+def without_source(results):
+    """A migration renews `source`, and nothing else."""
+    return [{key: result[key] for key in result if key != "source"} for result in results]
 
 
 @pytest.fixture
@@ -65,8 +70,9 @@ def test_an_unfinished_check_keeps_its_rows_and_says_that_the_judge_is_new(
     assert "1 of 4 rows are done" in resumed.err
     assert NEW_JUDGE in resumed.err
     results = lines_of(output)
-    assert {key: results[0][key] for key in done} == done
+    assert without_source(results)[0] == done
     assert [result["source"]["row"] for result in results] == [1, 2, 3, 4]
+    assert len({str(result["source"] | {"row": 0}) for result in results}) == 1
     assert not Path(f"{output}.journal").exists()
     assert cli("filter", output, "--output", "kept.tsv").status == 0
 
@@ -106,8 +112,7 @@ def test_a_finished_job_whose_output_is_gone_writes_it_again(cli, backends):
     for _ in range(2):
         resumed = cli("check", "--input", "few.tsv", "--output", "results.jsonl", "--resume")
         assert resumed.status == 0, resumed.err
-    written = [result["probabilities"] for result in lines_of("results.jsonl")]
-    assert written == [row["probabilities"] for row in rows]
+    assert without_source(lines_of("results.jsonl")) == rows
 
 
 @pytest.mark.parametrize("release", [SECOND])
@@ -129,7 +134,7 @@ def test_only_failed_and_unfinished_rows_are_judged(cli, judged, data, output, l
     results = lines_of(output)
     labels = ["entailment", "entailment", "contradiction"] * (2 if data == "shards" else 1)
     assert [result["label"] for result in results] == labels
-    assert [result for result in results if result in done] == done
+    assert [result for result in without_source(results) if result in done] == done
     assert not Path(f"{output}.journal").exists()
     assert cli("filter", output, "--output", f"kept-{data}").status == 0
 

@@ -174,9 +174,8 @@ class Journal:
                 record, judged = map(json.loads, stored)
                 texts = ("claim", "premise", "question")
                 if all((judged.get(t) or None) == (getattr(example, t) or None) for t in texts):
-                    # In format 1, `review` needed the journal to find a result's row.
-                    if example.source:
-                        record.setdefault("source", example.source)
+                    if example.source:  # All the rows of an output point at their input alike.
+                        record["source"] = example.source
                     yield Result(shard, row, example.origin, record)
 
     @contextmanager
