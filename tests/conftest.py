@@ -71,7 +71,7 @@ def _conversions_are_kept():
     """Each command has a cache of its own, but the models are converted only once."""
     folder = cache_folder() / "converted"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("groundnli.backends.onnx.sessions.conversions_folder", lambda: folder)
+        patch.setattr("groundnli.backends.onnx.sessions.conversions_root", lambda: folder)
         yield
 
 
@@ -156,5 +156,5 @@ def shared():
 def conversions(tmp_path, monkeypatch):
     """A cache of converted models that is the test's own, and does not exist yet."""
     folder = tmp_path / "converted"
-    monkeypatch.setattr("groundnli.backends.onnx.sessions.conversions_folder", lambda: folder)
+    monkeypatch.setattr("groundnli.backends.onnx.sessions.conversions_root", lambda: folder)
     return folder

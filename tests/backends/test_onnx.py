@@ -18,6 +18,7 @@ from groundnli.backends.protocols import Query
 from groundnli.backends.sentence_encoder import SentenceEncoder
 from groundnli.backends.smolvlm.backend import SmolVLM
 from groundnli.backends.smolvlm.config import Config
+from groundnli.backends.smolvlm.onnx_model import OnnxModel
 from groundnli.runtime.hardware import Compute
 
 pytestmark = pytest.mark.usefixtures("conversions")
@@ -110,12 +111,13 @@ def test_sentence_vectors_are_the_mean_and_maximum_of_berts_states(tmp_path, dev
 @pytest.fixture(scope="module")
 def tiny_smolvlm(tmp_path_factory):
     folder = tmp_path_factory.mktemp("smolvlm")
-    return folder, saved(folder, *smolvlm())[0]
+    saved(folder, *smolvlm())
+    return str(folder)
 
 
 def test_smolvlm_answers_alike_in_both_runtimes(tiny_smolvlm):
     query = Query(PHOTO, QUESTIONS, [["a", "wall"], ["No", "dog", "sits"]])
-    ours, plain = (SmolVLM(str(tiny_smolvlm[0]), compute, LEAD) for compute in (FLOAT32, TORCH))
+    ours, plain = (SmolVLM(tiny_smolvlm, compute, LEAD) for compute in (FLOAT32, TORCH))
     for found, expected in zip(
         *(next(b.weigh([query], "Say")) for b in (ours, plain)), strict=True
     ):
@@ -126,14 +128,14 @@ def test_smolvlm_answers_alike_in_both_runtimes(tiny_smolvlm):
 
 
 def test_a_seed_changes_every_description_but_the_first(tiny_smolvlm):
-    backend = SmolVLM(str(tiny_smolvlm[0]), FLOAT32, LEAD)
+    backend = SmolVLM(tiny_smolvlm, FLOAT32, LEAD)
     first, second = (backend.describe(PHOTO, "Say", 2, seed) for seed in (1, -2))
     assert first[0] == second[0]
     assert first[1] != second[1]
 
 
 def test_in_integers_a_margin_does_not_depend_on_its_batch(tiny_smolvlm):
-    backend = SmolVLM(str(tiny_smolvlm[0]), INTEGERS, LEAD)
+    backend = SmolVLM(tiny_smolvlm, INTEGERS, LEAD)
     questions = [f"{LEAD} {'x' * length}" for length in range(1, 40)]
     alone = [margin for (margin,) in backend.margins([Query(PHOTO, [q]) for q in questions])]
     assert next(backend.margins([Query(PHOTO, questions)])) == alone
@@ -177,7 +179,8 @@ def test_a_checkpoint_that_lacks_a_tensor_is_refused(tmp_path):
 
 
 def test_an_identity_and_a_length_need_no_conversion(tiny_smolvlm, conversions):
-    backend = SmolVLM(str(tiny_smolvlm[0]), INTEGERS, LEAD)
+    backend = SmolVLM(tiny_smolvlm, INTEGERS, LEAD)
+    backend.get_ready()
     assert backend.identity.arithmetic in ("int7", "int8")
     assert "tokens" in str(backend.length_problem("x " * 600))
     assert not conversions.exists()
@@ -185,7 +188,24 @@ def test_an_identity_and_a_length_need_no_conversion(tiny_smolvlm, conversions):
 
 def test_photos_that_are_encoded_together_score_as_alone(tiny_smolvlm):
     queries = [Query(photo, QUESTIONS) for photo in (PHOTO, PHOTO.rotate(180))]
-    alone, together = (SmolVLM(str(tiny_smolvlm[0]), TORCH, LEAD) for _ in range(2))
+    alone, together = (SmolVLM(tiny_smolvlm, TORCH, LEAD) for _ in range(2))
     together.photo_batch_size = 8
     expected = np.array(list(alone.margins(queries)))
     assert np.array(list(together.margins(queries))) == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_blank_photo_is_read_once_for_all_processes(tiny_smolvlm, conversions, monkeypatch):
+    photos_read, prefill = [], OnnxModel._prefill
+    monkeypatch.setattr(OnnxModel, "_prefill", lambda *a: photos_read.append(1) or prefill(*a))
+
+    def weighed():
+        backend = SmolVLM(tiny_smolvlm, INTEGERS, LEAD)
+        backend.get_ready()
+        return next(backend.weigh([Query(PHOTO, QUESTIONS, [["a", "wall"]])], "Say"))
+
+    first = weighed()
+    assert weighed() == first
+    assert len(photos_read) == 3
+    (kept,) = conversions.glob("*/blank-*")
+    kept.write_bytes(kept.read_bytes()[:200])
+    assert weighed() == first

@@ -6,6 +6,7 @@ import platform
 import re
 import tempfile
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -42,7 +43,7 @@ def load_sessions(
     name: str, bits: int | None, builders: Callable[[], Builders]
 ) -> dict[str, Session]:
     """A session for each of the model's graphs. `builders` is called only to convert it."""
-    folder = _conversion_folder(name, bits)
+    folder = conversion_folder(name, bits)
     with suppress(Exception):  # What is missing or damaged is made anew.
         return _open_all(folder)
     graphs = builders()
@@ -67,7 +68,13 @@ def load_sessions(
     return sessions
 
 
-def conversions_folder() -> Path:
+def conversion_folder(name: str, bits: int | None) -> Path:
+    source = f"{model_identity(name)}@{model_revision(name)}|{bits}|{_GRAPHS_VERSION}"
+    title = re.sub(r"[^\w.-]", "-", Path(name).name)
+    return conversions_root() / f"{title}-{text_hash(source)}"
+
+
+def conversions_root() -> Path:
     return cache_folder() / "converted"
 
 
@@ -98,12 +105,6 @@ def _has_vnni(flags: set[str]) -> bool:
     return ("avx512_vnni" if "avx512f" in flags else "avx_vnni") in flags
 
 
-def _conversion_folder(name: str, bits: int | None) -> Path:
-    source = f"{model_identity(name)}@{model_revision(name)}|{bits}|{_GRAPHS_VERSION}"
-    title = re.sub(r"[^\w.-]", "-", Path(name).name)
-    return conversions_folder() / f"{title}-{text_hash(source)}"
-
-
 def _convert(folder: Path, bits: int | None, graphs: Builders) -> dict[str, Session]:
     from groundnli.backends.onnx.graph import write_graph
 
@@ -116,4 +117,6 @@ def _convert(folder: Path, bits: int | None, graphs: Builders) -> dict[str, Sess
 
 def _open_all(folder: Path) -> dict[str, Session]:
     names = (folder / "graphs.txt").read_text().split()
-    return {name: open_session(folder / f"{name}.onnx") for name in names}
+    files = [folder / f"{name}.onnx" for name in names]
+    with ThreadPoolExecutor(cpu_threads()) as pool:  # Opening a graph uses one core.
+        return dict(zip(names, pool.map(open_session, files), strict=True))

@@ -1,6 +1,7 @@
 """A SmolVLM model that encodes a photo once, whatever is then asked about it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import pairwise, product
@@ -10,6 +11,7 @@ import numpy as np
 from more_itertools import chunked, flatten, split_into
 
 from groundnli.backends.loading import identity_of, length_error, opening_model
+from groundnli.backends.onnx.sessions import conversion_folder, weight_bits
 from groundnli.backends.protocols import Identity, Query, Weighed
 from groundnli.backends.smolvlm.config import Config
 from groundnli.backends.smolvlm.model import Continuation, Floats, KVCache, Model
@@ -43,6 +45,15 @@ class SmolVLM(PerProcess):
     @property
     def identity(self) -> Identity:
         return identity_of(self._name, self._compute)
+
+    def get_ready(self) -> None:
+        """Open the model in a thread. Not if it needs converting, which Ctrl-C could not stop."""
+        if (
+            self._compute.runtime == "onnx"
+            and "_model" not in vars(self)
+            and conversion_folder(self._name, weight_bits(self._compute)).is_dir()
+        ):
+            _ = self._loading
 
     def length_problem(self, text: str) -> GroundnliError | None:
         return length_error(len(self._processor.encode(text)))
@@ -83,11 +94,20 @@ class SmolVLM(PerProcess):
             return Processor(folder, self._lead)
 
     @cached_property
+    def _loading(self) -> Future[Model]:
+        return ThreadPoolExecutor(1).submit(self._load)
+
+    @cached_property
     def _model(self) -> Model:
+        loading: Future[Model] | None = vars(self).pop("_loading", None)
+        return loading.result() if loading else self._load()
+
+    def _load(self) -> Model:
         yes_no = [self._processor.encode(word)[0] for word in (" Yes", " No")]
         with opening_model(self._name, PROCESSOR) as folder:
             if self._compute.runtime == "onnx":
-                return OnnxModel(self._name, folder, self._compute, yes_no)
+                blank = self._processor.pixels(blank_photo())
+                return OnnxModel(self._name, folder, weight_bits(self._compute), yes_no, blank)
             require_torch(f"The model {self._name}")
             from groundnli.backends.smolvlm.torch_model import TorchModel
 

@@ -4,6 +4,7 @@ A KV cache is an array: (keys and values of each layer, batch, tokens, width).
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,17 +13,21 @@ from numpy.typing import NDArray
 
 from groundnli.backends.batching import length_batches, pad
 from groundnli.backends.loading import read_json
-from groundnli.backends.onnx.sessions import Builders, load_sessions, weight_bits
+from groundnli.backends.onnx.sessions import Builders, conversion_folder, load_sessions
 from groundnli.backends.smolvlm.config import Config
 from groundnli.backends.smolvlm.model import Continuation, Floats, KVCache
-from groundnli.runtime.hardware import Compute
+from groundnli.core.errors import GroundnliError
+from groundnli.runtime.files import replacing, text_hash
 
 _BATCH_TOKENS = 512
 _BATCH_TEXTS = 16
 
 
 class OnnxModel:
-    def __init__(self, name: str, folder: Path, compute: Compute, yes_no: Sequence[int]) -> None:
+    def __init__(
+        self, name: str, folder: Path, bits: int | None, yes_no: Sequence[int], blank: Floats
+    ) -> None:
+        """`blank` is the pixels of the blank photo."""
         config = Config(**read_json(folder / "config.json"))
 
         def builders() -> Builders:
@@ -30,7 +35,8 @@ class OnnxModel:
 
             return smolvlm_graphs.builders(folder, config, yes_no)
 
-        self._sessions = load_sessions(name, weight_bits(compute), builders)
+        self._sessions = load_sessions(name, bits, builders)
+        self._conversion, self._blank = conversion_folder(name, bits), blank
         text, self._image_token = config.text_config, config.image_token_id
         kv_width = text.kv_heads * text.head_width
         self._empty_cache = np.zeros((2 * text.num_hidden_layers, 1, 0, kv_width), np.float32)
@@ -38,11 +44,12 @@ class OnnxModel:
         self.yes_minus_no = self._head("yes_minus_no", np.ones((1, text.hidden_size), np.float32))
 
     def prefill(self, ids: list[int], pixels: Floats) -> list[KVCache]:
-        caches = []
-        for photo in pixels:
-            (features,) = self._sessions["vision"].run(["image_features"], {"pixels": photo})
-            caches.append(self._forward(self._empty_cache, [ids], features)[1][:, None])
-        return caches
+        return [
+            self._blank_cache(ids)
+            if np.array_equal(photo, self._blank)
+            else self._prefill(ids, photo)
+            for photo in pixels
+        ]
 
     def crop(self, cache: KVCache, tokens: int) -> KVCache:
         return cache[:, :, :-tokens]
@@ -69,6 +76,22 @@ class OnnxModel:
 
     def logprobs(self, states: Floats, ids: list[int]) -> Floats:
         return self._head("logprobs", states)[np.arange(len(ids)), ids]
+
+    def _prefill(self, ids: list[int], pixels: Floats) -> KVCache:
+        (features,) = self._sessions["vision"].run(["image_features"], {"pixels": pixels})
+        return self._forward(self._empty_cache, [ids], features)[1][:, None]
+
+    def _blank_cache(self, ids: list[int]) -> KVCache:
+        """Every process needs it, so it is kept on disk: a quarter of the first verdict's time."""
+        file = (
+            self._conversion / f"blank-{text_hash(repr((ids, self._blank[:, 0, 0].tolist())))}.npy"
+        )
+        with suppress(OSError, ValueError, EOFError):
+            return np.load(file, allow_pickle=False)
+        cache = self._prefill(ids, self._blank)
+        with suppress(OSError, GroundnliError), replacing(file) as draft, draft.open("wb") as out:
+            np.save(out, cache)
+        return cache
 
     def _head(self, output: str, states: Floats) -> Floats:
         return np.asarray(self._sessions["head"].run([output], {"states": states})[0])
