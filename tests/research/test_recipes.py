@@ -71,7 +71,8 @@ def test_a_users_own_file_is_a_recipe(tmp_path):
     ],
 )
 def test_a_bad_setting_is_named(cli, tiny, setting, words):
-    outcome = cli(*tiny.training("bilstm", **dict([setting.split("=")])))
+    files = ["--train", tiny.train, "--dev", tiny.dev, "--out", "run"]
+    outcome = cli("train", "bilstm", *files, "--set", setting)
     assert outcome.status == 1
     assert all(word in outcome.err.splitlines()[-1] for word in words)
 
