@@ -224,6 +224,20 @@ def test_a_link_to_a_dropped_photo_becomes_that_photo(clean, kind):
     assert unpacked("c.tar") == [("1.png", red()), ("1.txt", b"red"), ("cover", red(7))]
 
 
+def test_an_edit_changes_no_caption_that_is_linked_to_it(clean):
+    members = {"0.png": red(), "0.txt": "blue", "0.json": '{"caption": "blue"}'}
+    links = {f"{n}{name[1:]}": (tarfile.LNKTYPE, name) for n in "123" for name in members}
+    packed("in.tar", members | links)
+    clean("in.tar", "c.tar", "--rejected", "rest.tar", edits={1: "red 0", 3: "red 2"})
+    assert dict(unpacked("c.tar"))["2.json"] == b'{"caption": "red 2"}'
+    assert [text for name, text in unpacked("c.tar") if "txt" in name] == [b"red 0", b"red 2"]
+    assert [text for _, text in unpacked("rest.tar")] == [
+        red(),
+        b"blue",
+        b'{"caption": "blue"}',
+    ] * 2
+
+
 def test_scores_replace_earlier_scores_in_a_tar(clean):
     clean(packed("in.tar", {"0.png": red(), "0.txt": "red"}), "a.tar", "--scores")
     clean("a.tar", "b.tar", "--scores")

@@ -33,30 +33,39 @@ def _record(row: FieldRow) -> dict[str, Any]:
     is_judged = record["error"] or record["label"] in LABELS
     if row.problem or "claim" not in row.columns or not is_judged:
         raise ValueError
+    cells = _with_objects(row.cells) if "." in "".join(row.cells) else row.cells
     for name in _LISTS:
-        cell = row.cells.get(name) or []
-        record[name] = json.loads(cell) if isinstance(cell, str) else cell
-    by_source = _nested(row.cells, "evidence")
-    evidence = {source: _probabilities(by_source, source) for source in SOURCE_NAMES}
-    return record | {
-        "claim": record["claim"] or "",
-        "probabilities": _probabilities(row.cells, "probabilities"),
-        "evidence": {source: said for source, said in evidence.items() if said},
-        "conflict": str(row.cells.get("conflict")).lower() == "true",
-        "extra": _nested(row.cells, "extra"),
-        "source": {k: v for k, v in _nested(row.cells, "source").items() if v not in ("", None)},
-    }
+        cell = cells.get(name)
+        record[name] = json.loads(cell) if cell and isinstance(cell, str) else cell
+    if by_source := _object(cells, "evidence"):
+        record["evidence"] = {source: _probabilities(by_source, source) for source in SOURCE_NAMES}
+    record["claim"] = record["claim"] or ""
+    record["probabilities"] = _probabilities(cells, "probabilities")
+    record["conflict"] = str(cells.get("conflict")).lower() == "true"
+    record["extra"] = _object(cells, "extra")
+    record["source"] = {k: v for k, v in _object(cells, "source").items() if v not in ("", None)}
+    return record
 
 
 def _probabilities(cells: Mapping[str, Any], name: str) -> dict[str, float] | None:
-    said = _nested(cells, name)
+    said = _object(cells, name)
     if said.get("entailment") in (None, ""):
         return None
     return {label: float(said.get(label) or 0) for label in LABELS}
 
 
-def _nested(cells: Mapping[str, Any], name: str) -> dict[str, Any]:
-    """An object of a JSON row, or the dotted columns that a table spells it as."""
-    if isinstance(cells.get(name), Mapping):
-        return dict(cells[name])
-    return {key[len(name) + 1 :]: cell for key, cell in cells.items() if key.startswith(f"{name}.")}
+def _object(cells: Mapping[str, Any], name: str) -> dict[str, Any]:
+    return cell if isinstance(cell := cells.get(name), dict) else {}
+
+
+def _with_objects(cells: Mapping[str, Any]) -> dict[str, Any]:
+    """The row with the objects that a table spells as dotted columns, such as `source.row`."""
+    nested = dict(cells)
+    for column, cell in cells.items():
+        *outer, last = column.split(".", 2 if column.startswith("evidence.") else 1)
+        holder = nested
+        for name in outer:
+            holder[name] = _object(holder, name)
+            holder = holder[name]
+        holder.setdefault(last, cell)
+    return nested

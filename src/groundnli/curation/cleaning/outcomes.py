@@ -14,6 +14,7 @@ from groundnli.curation.cleaning.rule import Outcome
 from groundnli.curation.reviewing.photos import claim_checksum
 from groundnli.formats.copying.changes import SCORE_COLUMNS
 
+_SHARED = ("input", "options")
 _SCHEMA = """CREATE TABLE outcomes (
     shard INTEGER, row INTEGER, reason TEXT, text TEXT,
     claim INTEGER, label TEXT, support REAL, failed_words TEXT,
@@ -72,7 +73,7 @@ class OutcomeIndex:
         source = verdict.example.source or {}
         self._first, shard = self._first or source, source.get("shard", "")
         known = self.fingerprints.setdefault(shard, source.get("fingerprint", ""))
-        same = all(source.get(k) == self._first.get(k) for k in ("input", "options", "columns"))
+        same = list(map(source.get, _SHARED)) == list(map(self._first.get, _SHARED))
         if not (same and known == source.get("fingerprint") and int(source.get("row", 0)) > 0):
             raise GroundnliError(f"{verdict.example.origin}: it is about another input than row 1.")
         failed = "; ".join(verdict.failed_words)

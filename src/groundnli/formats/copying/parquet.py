@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from more_itertools import constrained_batches, take
 from pyarrow import parquet
@@ -13,9 +14,8 @@ from pyarrow import parquet
 from groundnli.core.errors import first_line
 from groundnli.core.examples import well_formed
 from groundnli.formats.copying.changes import SCORE_COLUMNS, Change, Changes, CopyError
-from groundnli.formats.files.parquet import map_json, read_parquet
+from groundnli.formats.files.parquet import map_json, read_parquet, rows_a_batch
 
-_ROWS_A_BATCH, _BYTES_A_BATCH = 256, 8_000_000
 _BYTES_A_GROUP = 32_000_000
 _SCORE_TYPES = (pa.string(), pa.float64(), pa.string())
 _AS_FOLDER = "Name a folder as the output"
@@ -26,7 +26,7 @@ def copy_parquet(files: Sequence[Changes], target: Path) -> None:
     footers = [parquet.read_metadata(file.path) for file in files]
     unit = _int96_unit([file.path for file in files], footers)
     schema = _schema(files, unit)
-    rows = _rows_a_batch(footers)
+    rows = min(map(rows_a_batch, footers))
     batches = (
         _changed(batch, take(len(batch), file), schema)
         for file in files
@@ -93,12 +93,11 @@ def _int96_unit(paths: Sequence[Path], footers: Sequence[parquet.FileMetaData]) 
 
     Arrow reads them as nanoseconds, which silently wrap around outside the years 1677 to 2262.
     """
-    needs_nano = needs_micro = False
-    has_any = False
+    has_any = needs_nano = needs_micro = False
     for path, footer in zip(paths, footers, strict=True):
         if names := [c.path.split(".")[0] for c in footer.schema if c.physical_type == "INT96"]:
             has_any = True
-            both = (_batches(path, _ROWS_A_BATCH, unit, names) for unit in ("ns", "us"))
+            both = (_batches(path, rows_a_batch(footer), unit, names) for unit in ("ns", "us"))
             for nano, micro in zip(*both, strict=True):
                 needs_nano |= not micro.cast(nano.schema, safe=False).equals(nano)
                 needs_micro |= not nano.cast(micro.schema, safe=False).equals(micro)
@@ -106,12 +105,6 @@ def _int96_unit(paths: Sequence[Path], footers: Sequence[parquet.FileMetaData]) 
         what = "its INT96 timestamps have both nanoseconds and years that those cannot reach"
         raise CopyError(paths[0], what, "Save it with timestamps in microseconds")
     return ("us" if needs_micro else "ns") if has_any else None
-
-
-def _rows_a_batch(footers: Sequence[parquet.FileMetaData]) -> int:
-    groups = [f.row_group(n) for f in footers for n in range(f.num_row_groups)]
-    row_bytes = max((g.total_byte_size // max(g.num_rows, 1) for g in groups), default=0)
-    return int(max(1, min(_ROWS_A_BATCH, _BYTES_A_BATCH // (row_bytes + 1))))
 
 
 def _changed(batch: pa.RecordBatch, changes: list[Change], schema: pa.Schema) -> pa.RecordBatch:
@@ -130,8 +123,10 @@ def _changed(batch: pa.RecordBatch, changes: list[Change], schema: pa.Schema) ->
 
 
 def _kept_rows(batch: pa.RecordBatch, is_kept: list[bool]) -> pa.RecordBatch:
+    # `pa.array` would import pandas, where it is installed: a second and 50 MB.
+    bits = pa.py_buffer(np.packbits(is_kept, bitorder="little"))
     try:
-        return batch.filter(pa.array(is_kept, pa.bool_()))
+        return batch.filter(pa.Array.from_buffers(pa.bool_(), len(is_kept), [None, bits]))
     except pa.ArrowNotImplementedError:  # For string_view and binary_view.
         rows = [batch.slice(n, 1) for n, stays in enumerate(is_kept) if stays]
         return pa.concat_batches(rows) if rows else batch.slice(0, 0)

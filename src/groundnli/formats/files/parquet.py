@@ -13,14 +13,14 @@ from groundnli.core.errors import GroundnliError, first_line
 from groundnli.formats.files.json_text import DECODER
 from groundnli.formats.rows import Row
 
-_ROWS_READ, _BYTES_READ = 32, 8_000_000
+_ROWS_READ, _BYTES_READ = 256, 8_000_000
 
 
 def read_parquet(path: Path) -> Iterator[Row]:
     try:
         with parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
             classes = _class_names(file.schema_arrow.metadata or {})
-            batches = file.iter_batches(_rows_a_batch(file.metadata))
+            batches = file.iter_batches(rows_a_batch(file.metadata), use_threads=False)
             rows = (row for batch in batches for row in _rows(batch, classes))
             for number, row in enumerate(rows, 1):
                 yield Row(number, row)
@@ -47,7 +47,7 @@ def map_json(cell: Any, kind: pa.DataType, convert: Callable[[Any], Any]) -> Any
     return cell
 
 
-def _rows_a_batch(metadata: parquet.FileMetaData) -> int:
+def rows_a_batch(metadata: parquet.FileMetaData) -> int:
     """Many for speed, but few where rows hold photos."""
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     row_bytes = max((g.total_byte_size // max(g.num_rows, 1) for g in groups), default=0)
