@@ -191,13 +191,17 @@ FORMATS = {
 }
 
 
-def checked(root, kind, rows):
-    """A data set of that kind, and its results."""
-    path = FORMATS[kind](root / "given", rows)
+def check(path, root):
+    """The results of a data set, written under `root`."""
     images = root / "photos" if (root / "photos").exists() else None
     data = Dataset(ExampleFile(path, images))
     consume(check_file(ScreenedJudge(WordJudge()), data, Destination(root / "results.jsonl")))
-    return path, root / "results.jsonl"
+    return root / "results.jsonl"
+
+
+def checked(root, kind, rows):
+    path = FORMATS[kind](root / "given", rows)
+    return path, check(path, root)
 
 
 def content(path):

@@ -341,6 +341,19 @@ def test_a_caption_of_any_text_type_is_dropped_and_edited(clean, kind):
     assert copy.to_pylist() == captioned("red", "red too").to_pylist()
 
 
+def test_nested_views_are_copied_in_a_long_file(clean):
+    photo = pa.struct([("bytes", pa.binary_view()), ("path", pa.string_view())])
+    columns = {
+        "mask": pa.array([{"bytes": red(), "path": "a.png"}] * 600, photo),
+        "names": pa.array([["a"]] * 600, pa.list_(pa.string_view())),
+        "pairs": pa.array([[("a", "b")]] * 600, pa.map_(pa.string(), pa.string_view())),
+    }
+    given = pa.table(columns | {"premise": ["red"] * 600, "claim": ["blue", *["red"] * 599]})
+    parquet.write_table(given, "in.parquet")
+    clean("in.parquet", "c.parquet")
+    assert parquet.read_table("c.parquet").equals(parquet.read_table("in.parquet")[1:])
+
+
 def test_an_answer_is_dropped_from_a_json_column(clean):
     def messages(*contents):
         turns = pa.array([[json.dumps(turn) for turn in chat(*contents)]])

@@ -5,9 +5,12 @@ import numpy as np
 import pytest
 from corrected_coverage import simulated
 from helpers import leaning, write
+from scipy.stats import beta
 
+from groundnli import LABELS
 from groundnli.curation.reviewing.browsing import Browser, View
 from groundnli.curation.reviewing.review import Review
+from groundnli.evaluation.statistics.assisted import assisted_rate
 
 
 @pytest.fixture
@@ -75,4 +78,53 @@ def test_the_corrected_interval_covers_the_truth_and_is_narrower(rate):
     wrong = (draw.random(5000) < rate).astype(float)
     doubt = 1 / (1 + np.exp(-draw.normal(3 * wrong - 1, 1.3)))
     covered, width, own_width = simulated(wrong, doubt)
-    assert (covered >= 0.93, width < own_width) == (True, True)
+    assert covered >= 0.93
+    assert width < own_width
+
+
+def summary_of_failures(cli, **groups):
+    """Each group has a list for each photo: whether each of its rows is unsupported."""
+    rows = (
+        {"image": f"{photo}.png", "claim": "x", "label": LABELS[fails], "extra": {"model": name}}
+        for name, photos in groups.items()
+        for photo, own in enumerate(photos)
+        for fails in own
+    )
+    return cli(
+        "summarize", write("r.jsonl", *map(json.dumps, rows)), "--by", "model", "--json"
+    ).json
+
+
+@pytest.mark.parametrize("photo", [[1], [0] * 50, [0, 1] * 25])
+def test_two_photos_that_agree_give_the_widest_interval(cli, photo):
+    few, many = summary_of_failures(cli, few=[photo] * 2, many=[[0], [1]] * 20)["groups"]
+    assert np.diff(few["interval"]) > 0.6 > np.diff(many["interval"])
+    assert few["interval"][0] <= few["unsupported"] <= few["interval"][1]
+
+
+def test_with_a_row_a_photo_the_interval_is_jeffreys(cli):
+    (group,) = summary_of_failures(cli, only=[[1]] * 3 + [[0]] * 9)["groups"]
+    assert group["interval"] == pytest.approx(beta(3.5, 9.5).ppf([0.025, 0.975]), abs=0.02)
+
+
+def test_two_photos_show_no_real_difference(cli):
+    (difference,) = summary_of_failures(cli, a=[[1]] * 2, b=[[0]] * 2)["differences"]
+    assert difference["difference"] == 1
+    assert difference["interval"][0] < 0
+
+
+def test_a_sample_whose_predictions_hardly_vary_gives_them_little_weight():
+    labels = np.array([1.0] + [0.0] * 9)
+    predicted = 0.05 + 0.01 * labels
+    everyone = np.concatenate([predicted, np.tile([0.05, 0.95], 100)])
+    rate, (low, high) = assisted_rate(labels, predicted, everyone)
+    assert rate == pytest.approx(0.1, abs=0.005)
+    assert low < 0.1 < high < 0.45
+
+
+def test_the_weight_of_the_predictions_is_at_most_one():
+    labels = np.array([1.0, 0.0] * 5)
+    predicted = 0.4 + 0.1 * labels
+    everyone = np.concatenate([predicted, np.full(90, 0.5)])
+    rate, _ = assisted_rate(labels, predicted, everyone)
+    assert rate == pytest.approx(0.5 + everyone.mean() - predicted.mean())

@@ -3,7 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
@@ -16,18 +16,20 @@ from groundnli.core.spelling import option
 from groundnli.core.verdicts import Verdict
 from groundnli.curation.reviewing.review import Review
 from groundnli.evaluation.statistics.assisted import FEWEST_LABELS, assisted_rate
-from groundnli.evaluation.statistics.bootstrap import Floats, Interval, interval_of
+from groundnli.evaluation.statistics.bootstrap import RESAMPLES, Floats, Interval, interval_of
 from groundnli.formats.nesting import found
 from groundnli.formats.results import read_results
 
 MOST_GROUPS = 50
 _MOST_GROUPS_IN_PAIRS = 8
 _WORDS_SHOWN = 10
-_RESAMPLES = 2000
 _EMPTY_WORDS = frozenset("also can each other out seen several them visible s".split())
 
 _ROW = np.dtype(
-    [(name, "i8") for name in ("number", "group", "photo", "unsupported", "facts", "false_facts")]
+    [
+        (name, "i8")
+        for name in ("number", "group", "photo", "one", "unsupported", "facts", "false_facts")
+    ]
     + [("doubt", "f8")]
 )
 
@@ -61,6 +63,8 @@ def summary_of(results: Path, by: str | None = None, seed: int = 0) -> dict[str,
 
 
 class _Reader:
+    """Reads results as rows of numbers, and collects their groups and failed words."""
+
     def __init__(self, by: str | None) -> None:
         self._by, self.has_column, self.errors = by, False, 0
         self.columns: dict[str, Any] = {}
@@ -90,6 +94,7 @@ class _Reader:
                 number,
                 self.groups[name],
                 photo,
+                1,
                 fails,
                 len(facts),
                 false_facts,
@@ -120,58 +125,65 @@ class _Reader:
 
 
 def _shares(rows: Any, seed: int) -> dict[str, Any]:
-    shares = {"rows": len(rows), "unsupported": float(rows["unsupported"].mean())}
-    totals = _by_photo(rows, np.unique(rows["photo"]), "unsupported", "false_facts", "facts")
-    drawn = _resampled(totals, seed)
-    figures = {
-        **shares,
-        "interval": _ratio_interval(drawn, 1, 0),
-        "facts": int(rows["facts"].sum()),
-    }
-    if figures["facts"]:
-        figures["unsupported_facts"] = float(rows["false_facts"].sum() / rows["facts"].sum())
-        figures["facts_interval"] = _ratio_interval(drawn, 2, 3)
+    """The unsupported share of a group's rows and of its facts, each with its interval."""
+    photos, facts = np.unique(rows["photo"]), int(rows["facts"].sum())
+    share, interval = _estimate(_by_photo(rows, photos, "unsupported", "one"), seed)
+    figures = {"rows": len(rows), "unsupported": share, "interval": interval, "facts": facts}
+    if facts:
+        totals = _by_photo(rows, photos, "false_facts", "facts")
+        figures["unsupported_facts"], figures["facts_interval"] = _estimate(totals, seed)
     return figures
 
 
 def _difference(a: Any, b: Any, seed: int) -> dict[str, Any]:
-    """Of the unsupported shares, on the photos that both have. With none in common, on all."""
+    """The difference in unsupported rows, on the photos that both groups have, or else on all."""
     photos = np.intersect1d(a["photo"], b["photo"])
     if not (is_paired := len(photos) > 1):
         photos = np.union1d(a["photo"], b["photo"])
-    totals = np.hstack([_by_photo(own, photos, "unsupported") for own in (a, b)])
-    whole, drawn = totals.sum(0), _resampled(totals, seed)
-    drawn = drawn[(drawn[:, [0, 2]] > 0).all(1)]
-    changes = drawn[:, 1] / drawn[:, 0] - drawn[:, 3] / drawn[:, 2]
+    totals = np.hstack([_by_photo(own, photos, "unsupported", "one") for own in (a, b)])
+    difference, interval = _estimate(totals, seed)
     return {
-        "difference": float(whole[1] / whole[0] - whole[3] / whole[2]),
-        "interval": interval_of(changes) if len(changes) else None,
+        "difference": difference,
+        "interval": interval,
         "paired": is_paired,
         "photos": len(photos),
     }
 
 
 def _by_photo(rows: Any, photos: Any, *columns: str) -> Floats:
-    """(photos, 1 + columns): the number of rows, and each column's sum."""
+    """(photos, columns): each column's sum."""
     rows = rows[np.isin(rows["photo"], photos)]
     places = np.searchsorted(photos, rows["photo"])
-    weights = (np.ones(len(rows)), *(rows[column] for column in columns))
-    return np.column_stack([np.bincount(places, own, len(photos)) for own in weights])
+    return np.column_stack([np.bincount(places, rows[name], len(photos)) for name in columns])
 
 
-def _resampled(totals: Floats, seed: int) -> Floats:
-    """Photos with the same totals are drawn together, which keeps a million of them quick."""
+def _estimate(totals: Floats, seed: int) -> tuple[float, Interval | None]:
+    """A share, or the difference of two, with a 95% interval from a Bayesian bootstrap of photos.
+
+    totals: (photos, 2 or 4), the unsupported and all items of each share. Resampling alone gives no
+    width where a few photos agree. So half a photo of each extreme is added, all unsupported or
+    none, which for one row a photo is Jeffreys' interval.
+    """
+
+    def statistic(sums: Floats) -> Any:
+        shares = sums[..., 0::2] / sums[..., 1::2]
+        return shares[..., 0] - shares[..., 1:].sum(-1)
+
+    estimate = float(statistic(totals.sum(0)))
+    if len(totals) < 2:
+        return estimate, None
+    sizes = [column[column > 0].mean() for column in totals[:, 1::2].T]
+    extremes = [np.ravel(own) for own in product(*([(0, size), (size, size)] for size in sizes))]
+    # Photos with the same totals share one weight, which keeps a million of them quick.
     kinds, counts = np.unique(totals, axis=0, return_counts=True)
-    draws = _RESAMPLES if len(totals) > 1 else 0
-    return np.random.default_rng(seed).multinomial(len(totals), counts / len(totals), draws) @ kinds
-
-
-def _ratio_interval(drawn: Floats, above: int, below: int) -> Interval | None:
-    drawn = drawn[drawn[:, below] > 0]
-    return interval_of(drawn[:, above] / drawn[:, below]) if len(drawn) else None
+    prior = np.concatenate([counts, np.full(len(extremes), 0.5)])
+    weights = np.random.default_rng(seed).dirichlet(prior, RESAMPLES)
+    low, high = interval_of(statistic(weights @ np.vstack([kinds, extremes])))
+    return estimate, (min(low, estimate), max(high, estimate))
 
 
 def _corrected(rows: Any, labels: Mapping[int, bool]) -> dict[str, Any]:
+    """The true rate, estimated from a reviewer's sample. Empty with too few labels."""
     sample = rows[np.isin(rows["number"], list(labels))]
     if len(sample) < FEWEST_LABELS:
         return {}

@@ -1,6 +1,7 @@
 """Copying Parquet, with its schema and metadata. Unchanged values never leave Arrow."""
 
 import json
+from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -27,15 +28,17 @@ def copy_parquet(files: Sequence[Changes], target: Path) -> None:
     unit = _int96_unit([file.path for file in files], footers)
     schema = _schema(files, unit)
     rows = min(map(rows_a_batch, footers))
+    plain = pa.schema(map(_without_views, schema))
     batches = (
-        _changed(batch, take(len(batch), file), schema)
+        _changed(batch, take(len(batch), file), plain)
         for file in files
         for batch in _batches(file.path, rows, unit)
     )
     try:
         with parquet.ParquetWriter(
             target,
-            schema,
+            plain,
+            store_schema=False,
             compression=_compression(footers[0]),
             use_deprecated_int96_timestamps=bool(unit),
             write_batch_size=rows,  # Or one page would hold a thousand photos.
@@ -43,7 +46,9 @@ def copy_parquet(files: Sequence[Changes], target: Path) -> None:
             for group in constrained_batches(
                 batches, _BYTES_A_GROUP, get_len=lambda batch: batch.nbytes, strict=False
             ):
-                writer.write_table(pa.Table.from_batches(group, schema))
+                writer.write_table(pa.Table.from_batches(group, plain))
+            stored = {b"ARROW:schema": b64encode(schema.serialize())}
+            writer.add_key_value_metadata((schema.metadata or {}) | stored)
     except (pa.ArrowException, OverflowError, UnicodeError) as error:
         what = f"its columns cannot hold the copy ({first_line(error)})"
         raise CopyError(files[0].path, what, "Name an output in another format") from None
@@ -88,6 +93,28 @@ def _schema(files: Sequence[Changes], unit: str | None) -> pa.Schema:
     return schema
 
 
+def _without_views(field: pa.Field) -> pa.Field:
+    """Arrow cannot filter `string_view` and `binary_view`, or write them when nested.
+
+    Parquet stores them as it does plain strings, and the stored schema brings the type back.
+    """
+    kind = field.type
+    if "_view" not in str(kind):
+        return field
+    inner = [_without_views(kind.field(n)) for n in range(kind.num_fields)]
+    if pa.types.is_struct(kind):
+        kind = pa.struct(inner)
+    elif pa.types.is_map(kind):
+        kind = pa.map_(*inner[0].type)
+    elif inner:  # Any kind of list.
+        kind = pa.large_list(inner[0])
+    else:
+        kind = {"string_view": pa.large_string(), "binary_view": pa.large_binary()}.get(
+            str(kind), kind
+        )
+    return field.with_type(kind)
+
+
 def _int96_unit(paths: Sequence[Path], footers: Sequence[parquet.FileMetaData]) -> str | None:
     """The unit that holds every INT96 timestamp, the kind that Spark writes, if there are any.
 
@@ -110,7 +137,7 @@ def _int96_unit(paths: Sequence[Path], footers: Sequence[parquet.FileMetaData]) 
 def _changed(batch: pa.RecordBatch, changes: list[Change], schema: pa.Schema) -> pa.RecordBatch:
     if batch.schema != schema:
         own = dict(zip(batch.schema.names, batch.columns, strict=True))
-        columns = [own.get(f.name, pa.nulls(len(batch), f.type)) for f in schema]
+        columns = [own.get(f.name, pa.nulls(len(batch), f.type)).cast(f.type) for f in schema]
         batch = pa.RecordBatch.from_arrays(columns, schema=schema)
     batch = _kept_rows(batch, [not change.is_dropped for change in changes])
     kept = [change for change in changes if not change.is_dropped]
@@ -125,11 +152,7 @@ def _changed(batch: pa.RecordBatch, changes: list[Change], schema: pa.Schema) ->
 def _kept_rows(batch: pa.RecordBatch, is_kept: list[bool]) -> pa.RecordBatch:
     # `pa.array` would import pandas, where it is installed: a second and 50 MB.
     bits = pa.py_buffer(np.packbits(is_kept, bitorder="little"))
-    try:
-        return batch.filter(pa.Array.from_buffers(pa.bool_(), len(is_kept), [None, bits]))
-    except pa.ArrowNotImplementedError:  # For string_view and binary_view.
-        rows = [batch.slice(n, 1) for n, stays in enumerate(is_kept) if stays]
-        return pa.concat_batches(rows) if rows else batch.slice(0, 0)
+    return batch.filter(pa.Array.from_buffers(pa.bool_(), len(is_kept), [None, bits]))
 
 
 def _with_values(column: pa.Array, new: dict[int, Any]) -> pa.Array:
