@@ -64,8 +64,8 @@ class TinyTask:
     def set_flags(self, recipe, **changes):
         return [f"--set={key}={value}" for key, value in self.settings(recipe, **changes).items()]
 
-    def training(self, recipe, out="run", train=None, **changes):
-        files = ["--train", train or self.train, "--dev", self.dev, "--out", out]
+    def training(self, recipe, out="run", train=None, dev=None, **changes):
+        files = ["--train", train or self.train, "--dev", dev or self.dev, "--out", out]
         return ["train", recipe, *files, *self.set_flags(recipe, **changes)]
 
     def untrained(self, recipe, device="cpu", **changes):

@@ -34,7 +34,7 @@ def described(tiny, tmp_path):
             if n % 3 == 0
         ]
         write(tmp_path / f"{split}.csv", "id,image,premise,label,claim", *rows)
-    return ["--train", "train.csv", "--dev", "dev.csv"]
+    return {"train": "train.csv", "dev": "dev.csv"}
 
 
 def test_copies_near_duplicates_and_unverified_sentences_are_dropped(cli, listed):
@@ -79,7 +79,7 @@ def test_a_sentence_that_depends_on_the_photo_is_learnt_by_those_that_see_it(
     cli, tiny, described, word_judge, monkeypatch, name
 ):
     monkeypatch.setenv("PATH", "")
-    assert cli(*tiny.training(name, epochs=40, patience=0, hidden=24), *described).status == 0
+    assert cli(*tiny.training(name, epochs=40, patience=0, hidden=24, **described)).status == 0
     evaluate = ["evaluate", "--data", "test.csv", "--generator", "run", "--backbone", tiny.backbone]
     outcome = cli(*evaluate, "--json", "--report", "report.html")
     figures = outcome.json
