@@ -3,6 +3,7 @@
 import json
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,11 @@ from groundnli.core.errors import first_line
 from groundnli.core.examples import well_formed
 from groundnli.formats.copying.changes import SCORE_COLUMNS, Change, Changes, CopyError
 from groundnli.formats.files.parquet import map_json, read_parquet, rows_a_batch
+from groundnli.formats.rows import Row
 
 _BYTES_A_GROUP = 32_000_000
+_ROWS_OF_TEXT = 256
+"""The rows in a batch, unless they are large."""
 _SCORE_TYPES = (pa.string(), pa.float64(), pa.string())
 _AS_FOLDER = "Name a folder as the output"
 
@@ -29,11 +33,7 @@ def copy_parquet(files: Sequence[Changes], target: Path) -> None:
     schema = _schema(files, unit)
     rows = min(map(rows_a_batch, footers))
     plain = pa.schema(map(_without_views, schema))
-    batches = (
-        _changed(batch, take(len(batch), file), plain)
-        for file in files
-        for batch in _batches(file.path, rows, unit)
-    )
+    batches = (batch for file in files for batch in _changed_batches(file, plain, rows, unit))
     try:
         with parquet.ParquetWriter(
             target,
@@ -56,10 +56,24 @@ def copy_parquet(files: Sequence[Changes], target: Path) -> None:
         for field in (f for f in copy.schema_arrow if f.type != schema.field(f.name).type):
             what = f'"{field.name}" would turn into {field.type}'
             raise CopyError(files[0].path, what, "Save it again with pyarrow, and check that")
+    pa.default_memory_pool().release_unused()
     copied = read_parquet(target)
     for file in files[:-1]:
         file.verify_next(copied)
     files[-1].verify(copied)
+
+
+def _changed_batches(
+    file: Changes, schema: pa.Schema, rows: int, unit: str | None
+) -> Iterator[pa.RecordBatch]:
+    changes = iter(file)
+    if rows < _ROWS_OF_TEXT:
+        # The changes come from a reader of their own, and a reader holds a whole page: as pyarrow
+        # writes them, up to 1,024 photos. So that reader finishes first.
+        changes = iter([replace(change, record=Row(0, {})) for change in changes])
+        pa.default_memory_pool().release_unused()
+    for batch in _batches(file.path, rows, unit):
+        yield _changed(batch, take(len(batch), changes), schema)
 
 
 def _opened(path: Path, unit: str | None) -> parquet.ParquetFile:
