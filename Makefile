@@ -1,17 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := -m pip install --constraint constraints.txt --editable
 
 .PHONY: demo test quick browser
 
 demo: .venv/.installed
 	$(BIN)/python examples/demo.py
 
-test: .venv/.installed-dev browser
+# .venv gets every extra. .venv-plain gets none, and tests/cli/test_plain_install.py runs it.
+test:
+	$(MAKE) --jobs 3 .venv/.installed-dev .venv-plain/.installed browser
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 PLAIN_PYTHON="$(CURDIR)/.venv-plain/bin/python" \
+		$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 quick: .venv/.installed-dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 -m "not (slow or model or browser)"
@@ -23,13 +27,13 @@ browser:
 		$$sudo apt-get update -qq && $$sudo apt-get install -y -qq chromium; \
 	} || echo "Install Chromium to run the browser tests."
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+.venv/bin/python .venv-plain/bin/python: %/bin/python:
+	$(PYTHON) -m venv $*
 
-.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --constraint constraints.txt --editable .
+.venv/.installed .venv-plain/.installed: %/.installed: pyproject.toml constraints.txt | %/bin/python
+	$*/bin/python $(INSTALL) .
 	touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python $(INSTALL) '.[dev]'
 	touch $@ .venv/.installed
