@@ -262,6 +262,14 @@ def test_a_link_to_a_folder_stays_a_link_beside_that_folder(clean):
     assert Path("c/empty").is_dir()
 
 
+def test_nothing_is_written_through_a_link_that_leads_out_of_the_input(clean):
+    before = table([(0, "red"), (1, "blue")], Path("data/other/0.parquet")).read_bytes()
+    Path("data/in").mkdir()
+    Path("data/in/up").symlink_to("..")
+    assert refused(clean("data/in", "c"), "data/in/up", "Remove the link")
+    assert Path("data/other/0.parquet").read_bytes() == before
+
+
 def test_a_dropped_photo_takes_only_its_own_sidecars(clean):
     for name in ("README.md", "README.txt", "README.json"):
         saved(Path("in", name), "blue")

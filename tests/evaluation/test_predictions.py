@@ -100,3 +100,11 @@ def test_a_users_own_class_is_a_judge(cli):
     evaluate = ["evaluate", "--data", "data.csv", "--json", "--judge"]
     assert cli(*evaluate, "my_doubter:Doubter").json["accuracy"] == 1 / 3
     assert cli(*evaluate, "my_doubter:Believer").fails_with("Believer", "cannot be loaded")
+
+
+def test_equal_answers_are_joined_by_their_questions(cli):
+    rows = ["It is red.,Is it red?,Yes,entailment", "It is red.,Is it blue?,Yes,contradiction"]
+    write("data.csv", "premise,question,claim,label", *rows)
+    write("said.csv", "premise,question,claim,prediction", *reversed(rows))
+    figures = cli("evaluate", "--data", "data.csv", "--predictions", "said.csv", "--json").json
+    assert figures["accuracy"] == 1

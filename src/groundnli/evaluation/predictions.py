@@ -12,6 +12,7 @@ from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.labels import LABELS, Label, Probabilities, parse_gold
 from groundnli.core.verdicts import Verdict
+from groundnli.formats.conversations import PHOTO_MARK
 from groundnli.formats.examples import FIELDS
 from groundnli.formats.rows import read_lines, table_format
 from groundnli.formats.tables import FieldRow, read_fields
@@ -23,7 +24,7 @@ _FIELDS = {
     "error": ("error",),
     "probabilities": ("probabilities",),
     **{str(label): (f"probabilities.{label}", f"p_{label}", label) for label in LABELS},
-    **{field: FIELDS[field] for field in ("id", "premise", "claim")},
+    **{field: FIELDS[field] for field in ("id", "premise", "question", "claim")},
     "image": ("image", "photo"),
 }
 _SENTENCE_FIELDS = {
@@ -31,7 +32,7 @@ _SENTENCE_FIELDS = {
         *("prediction", "predicted", "generated", "generation", "output"),
         *("sentence", "text", "hypothesis", "caption", "claim"),
     ),
-    **{field: _FIELDS[field] for field in ("id", "premise", "image")},
+    **{field: _FIELDS[field] for field in ("id", "premise", "question", "image")},
 }
 
 
@@ -98,6 +99,10 @@ def _line_up(
     if "id" in shared:
         joined = _join(predictions, rows, lambda example: example.id, "id")
     elif {"premise", "claim"}.intersection(shared):
+        # Only where it is needed, since programs write a prompt in many ways.
+        is_ambiguous = len({_texts(row, shared) for row in rows}) < len(rows)
+        if is_ambiguous and all(any(e.question for e in side) for side in (told, rows)):
+            shared.append("question")
         joined = _join(predictions, rows, lambda example: _texts(example, shared), "text")
     else:
         joined = _in_order(path, predictions, rows, wanted)
@@ -116,6 +121,7 @@ def _told_by(row: FieldRow) -> Example:
     return Example(
         row.text("claim") or "",
         premise=row.text("premise"),
+        question=PHOTO_MARK.sub("", row.text("question") or ""),
         image_name=row.text("image"),
         id=row.text("id"),
         origin=row.origin,
@@ -165,6 +171,7 @@ def _in_order(
 def _texts(example: Example, fields: Sequence[str]) -> tuple[str, ...]:
     photo = PurePath(example.photo_name or "").stem
     texts = {"premise": example.premise or "", "claim": example.claim, "photo_name": photo}
+    texts["question"] = example.question or ""
     return tuple(_letters(texts[field]) for field in fields)
 
 

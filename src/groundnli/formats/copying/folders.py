@@ -29,8 +29,10 @@ class FolderTree:
         waiting = deque([root])
         while waiting:
             real, name = (folder := waiting.popleft()).resolve(), folder.relative_to(root)
-            if real in self.names or real in root.resolve().parents:
-                self._links[name] = real
+            if real in root.resolve().parents:
+                raise CopyError(folder, "it links to a folder that holds it", "Remove the link")
+            if real in self.names:
+                self._links[name] = self.names[real]
                 continue
             self.names[real] = name
             # Links wait until all real folders are seen, so `latest -> v2` does not replace `v2`.
@@ -50,9 +52,8 @@ class FolderTree:
     def make_folders(self, target: Path) -> None:
         for name in self.names.values():
             (target / name).mkdir(exist_ok=True)
-        for name, real in self._links.items():
-            inner = self.names.get(real)
-            link = real if inner is None else os.path.relpath(inner, name.parent)
+        for name, folder in self._links.items():
+            link = os.path.relpath(folder, name.parent)
             (target / name).symlink_to(link, target_is_directory=True)
 
     def copy_modes(self, target: Path) -> None:
