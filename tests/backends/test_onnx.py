@@ -5,7 +5,7 @@ import pytest
 import torch
 from PIL import Image
 from safetensors.numpy import load_file, save_file
-from tiny_text_models import LABELS, saved_bert, saved_deberta
+from tiny_text_models import LABELS, VOCABULARY, saved_bert, saved_deberta
 from tiny_vision_models import saved, smolvlm
 from transformers import Idefics3Config, SmolVLMConfig
 
@@ -106,6 +106,14 @@ def test_sentence_vectors_are_the_mean_and_maximum_of_berts_states(tmp_path, dev
         ids = tokenizer.encode(text, truncation=True, max_length=128, split_special_tokens=True)
         states = model(torch.tensor([ids])).last_hidden_state[0]
         assert vectors == pytest.approx(np.stack([states.mean(0), states.amax(0)]), abs=1e-4)
+
+
+def test_a_model_with_only_a_vocabulary_file_gets_its_tokenizer_from_transformers(tmp_path):
+    saved_bert(folder := tmp_path / "model")
+    expected = SentenceEncoder(str(folder), "cpu").encode(["a b c"])
+    (folder / "tokenizer.json").unlink()
+    (folder / "vocab.txt").write_text("\n".join(VOCABULARY), encoding="utf-8")
+    assert np.array_equal(SentenceEncoder(str(folder), "cpu").encode(["a b c"]), expected)
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 import builtins
 import io
 import os
+import sys
 
 import pytest
 import torch
@@ -19,6 +20,14 @@ def test_a_cpu_gets_onnx_runtime_and_a_gpu_gets_torch(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch_devices, "_cuda_or_cpu", lambda: torch.device("cuda"))
     assert choose_compute() == Compute("cuda", "torch", low_precision=True)
+
+
+def test_without_torch_a_gpu_is_passed_over_and_the_extra_is_named(monkeypatch, caplog):
+    caplog.set_level("INFO", "groundnli")
+    monkeypatch.setattr(hardware, "_GPU_DRIVERS", [__file__])
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert choose_compute().runtime == "onnx"
+    assert "groundnli[torch]" in caplog.text
 
 
 @pytest.mark.parametrize(

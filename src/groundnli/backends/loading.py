@@ -48,7 +48,16 @@ def read_json(file: Path) -> dict[str, Any]:
 
 def load_tokenizer(folder: Path) -> Tokenizer:
     """Without the padding and truncation that were in force when it was saved."""
-    tokenizer: Tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer: Tokenizer
+    if (file := folder / "tokenizer.json").exists():
+        tokenizer = Tokenizer.from_file(str(file))
+    else:
+        require_torch(f"A model with no {file.name}")
+        from transformers import AutoTokenizer
+
+        from groundnli.backends.torch_loading import from_pretrained
+
+        tokenizer = from_pretrained(AutoTokenizer, folder).backend_tokenizer
     tokenizer.no_padding()
     tokenizer.no_truncation()
     return tokenizer

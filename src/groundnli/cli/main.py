@@ -34,24 +34,17 @@ from groundnli.core.spelling import as_flags
 app = Typer(
     pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (
-    check,
-    review,
-    summarize,
-    evaluate,
-    calibrate,
-    train,
-    audit,
-    compare,
-    crossval,
-    reproduce,
-    generate,
-    serve,
-):
-    app.command()(command)
-app.command("filter")(filter_rows)
-app.add_typer(data.app, name="data")
-app.add_typer(study.app, name="study")
+_COMMANDS_BY_JOB: dict[str, list[Callable[..., None]]] = {
+    "Check claims": [check, serve, calibrate],
+    "Clean a data set": [review, filter_rows, summarize],
+    "Measure a judge": [evaluate, compare, audit],
+    "Run the papers": [train, generate, crossval, reproduce],
+}
+for job, commands in _COMMANDS_BY_JOB.items():
+    for command in commands:
+        app.command(command.__name__.removesuffix("_rows"), rich_help_panel=job)(command)
+app.add_typer(data.app, name="data", rich_help_panel="Run the papers")
+app.add_typer(study.app, name="study", rich_help_panel="Run the papers")
 
 
 def _print_version(asked: bool) -> None:
@@ -125,7 +118,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    # By default the collector takes a fifth of the time that importing torch and transformers does.
+    # By default the collector takes up to a fifth of the time of importing large libraries.
     gc.set_threshold(100_000)
     status = run(sys.argv[1:])
     try:

@@ -1,5 +1,6 @@
 """Choosing a device, a runtime and a number of threads, without importing torch if possible."""
 
+import logging
 import os
 import sys
 from dataclasses import dataclass, replace
@@ -8,6 +9,8 @@ from typing import Literal
 
 from groundnli.core.errors import needing_extra
 from groundnli.core.spelling import option
+
+log = logging.getLogger(__name__)
 
 _GPU_DRIVERS = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "/dev/nvmap")
 """On Linux: those of NVIDIA, AMD, WSL and Jetson."""
@@ -61,6 +64,8 @@ def _torch_may_find_gpu() -> bool:
     try:
         _import_torch_extra()
     except ImportError:
+        if Path(_GPU_DRIVERS[0]).exists():
+            log.info("The CPU is used. Your GPU needs an extra: pip install 'groundnli[torch]'")
         return False
     return True
 

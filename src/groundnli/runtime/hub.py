@@ -6,6 +6,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, partial
+from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -158,7 +159,7 @@ def _download(name: str, revision: str) -> Path:
         revision = "main"
     files = _snapshot(name, revision, dry_run=True, tqdm_class=partial(tqdm, disable=True))
     if size := sum(file.file_size for file in files if file.will_download):
-        log.info("Downloading %s (%s MB) to %s.", name, f"{size / 1e6:,.0f}", _hub_cache())
+        log.info("Downloading %s (%s MB) to %s.", name, f"{ceil(size / 1e6):,}", _hub_cache())
     folder = Path(_snapshot(name, revision))
     # A killed download leaves its temporary file, which the hub neither resumes nor deletes.
     for leftover in (folder.parents[1] / "blobs").glob("*.incomplete"):

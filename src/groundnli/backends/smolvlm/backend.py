@@ -13,7 +13,7 @@ from more_itertools import chunked, flatten, split_into
 from groundnli.backends.loading import identity_of, length_error, opening_model
 from groundnli.backends.onnx.sessions import conversion_folder, weight_bits
 from groundnli.backends.protocols import Identity, Query, Weighed
-from groundnli.backends.smolvlm.config import Config
+from groundnli.backends.smolvlm.config import is_convertible
 from groundnli.backends.smolvlm.model import Continuation, Floats, KVCache, Model
 from groundnli.backends.smolvlm.onnx_model import OnnxModel
 from groundnli.backends.smolvlm.prefix_cache import PrefixCache
@@ -85,7 +85,7 @@ class SmolVLM(PerProcess):
 
     @cached_property
     def _compute(self) -> Compute:
-        has_graphs = self._name in PINNED or Config(**model_config(self._name)).is_convertible
+        has_graphs = self._name in PINNED or is_convertible(model_config(self._name))
         return self._preferred if has_graphs else self._preferred.in_torch
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 
 class VisionConfig(BaseModel):
@@ -54,13 +54,17 @@ class Config(BaseModel):
     tie_word_embeddings: bool = False
     quantization_config: Any = None
 
-    @property
-    def is_convertible(self) -> bool:
-        """Whether the ONNX graphs compute what this model does."""
-        text = self.text_config
-        return (
-            self.vision_config.hidden_act == "gelu_pytorch_tanh"
-            and (text.model_type, text.hidden_act) == ("llama", "silu")
-            and text.rope["rope_type"] == "default"
-            and not (text.rope_scaling or self.quantization_config)
-        )
+
+def is_convertible(settings: dict[str, Any]) -> bool:
+    """Whether the ONNX graphs compute what a model with this config.json does."""
+    try:
+        config = Config(**settings)
+    except ValidationError:  # Such as a photo that is not square.
+        return False
+    text = config.text_config
+    return (
+        config.vision_config.hidden_act == "gelu_pytorch_tanh"
+        and (text.model_type, text.hidden_act) == ("llama", "silu")
+        and text.rope["rope_type"] == "default"
+        and not (text.rope_scaling or config.quantization_config)
+    )
