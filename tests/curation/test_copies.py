@@ -321,6 +321,11 @@ def test_mixed_json_types_become_a_json_column_and_photos_stay_photos(clean):
     assert copy["x"] == ["1", '"one"']
 
 
+def test_a_tar_is_not_converted_without_its_other_members(clean):
+    packed("in.tar", {"0.png": red(), "0.txt": "red", "0.npy": b"features"})
+    assert refused(clean("in.tar", "c.parquet"), "no column for 0.npy")
+
+
 @pytest.mark.parametrize("output", ["c.csv", "c.jsonl"])
 def test_photos_are_not_converted_to_text(clean, output):
     assert refused(clean(table([(0, "red")], Path("in.parquet")), output), "row 1", "bytes")

@@ -6,13 +6,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from more_itertools import flatten
+
 from groundnli.core.limits import MAX_ROW_CHARACTERS
 from groundnli.formats.copying.changes import Change, Changes, CopyError
+from groundnli.formats.copying.tars import SCORES_ENDING
 from groundnli.formats.copying.texts import LIVE_FORMULA
 from groundnli.formats.examples import ExampleFile
+from groundnli.formats.files.captioned_folders import CAPTION_EXTENSIONS
 from groundnli.formats.files.json_rows import JsonLayout
+from groundnli.formats.files.tars import groups_in
 from groundnli.formats.rows import Row, open_text, table_format
 from groundnli.formats.writing import DELIMITERS, escaped, is_live_formula, plain_cell, write_draft
+from groundnli.runtime.files import PHOTO_EXTENSIONS
 
 _OWN_FORMAT = "Name an output in the input's own format"
 
@@ -31,11 +37,22 @@ def convert(
             files.append(Changes(part.path, converted, has_scores=False))
             yield from (change.record.cells for change in files[-1])
 
+    for part in parts:
+        if table_format(part.path) == ".tar":
+            _refuse_other_members(part.path)
     write_draft(target, records, is_data=True)
     copied = _read_back(target, extension)
     for file in files[:-1]:
         file.verify_next(copied)
     files[-1].verify(copied)
+
+
+def _refuse_other_members(tar: Path) -> None:
+    """Only a sample's photos, texts and JSON become cells."""
+    for file in flatten(files for key, files in groups_in(tar) if key):
+        is_cell = file.is_metadata or file.extension in (*PHOTO_EXTENSIONS, *CAPTION_EXTENSIONS)
+        if file.key and not (is_cell or file.header.name.endswith(SCORES_ENDING)):
+            raise CopyError(tar, f"a table has no column for {file.header.name}", _OWN_FORMAT)
 
 
 def _converted(change: Change, path: Path, extension: str) -> Change:
