@@ -10,6 +10,7 @@ import argparse
 import csv
 import json
 import random
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,12 +21,11 @@ from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from groundnli.claims.assertions import unhedged
-from groundnli.claims.cutting import cut
+from groundnli.claims.splitting import cut
 from groundnli.claims.tagging import noun_phrases, tagged, text_of
-from groundnli.claims.wording import beyond_sight
 from groundnli.evaluation.spans import is_subjective
 from groundnli.formats.examples import ExampleFile
-from groundnli.judging.readers.kinds import (
+from groundnli.judging.kinds import (
     BIAS,
     COEFFICIENTS,
     COEFFICIENTS_BY_WORDS,
@@ -34,6 +34,33 @@ from groundnli.judging.readers.kinds import (
     terms_of,
 )
 from groundnli.loading import JudgeSpec
+
+BEYOND_SIGHT = re.compile(
+    r"""\b(
+      # who people are to each other
+      mother|mom|father|dad|parents?|sons?|daughters?|sisters?|brothers?|siblings?|twins|cousins?
+      |wife|husband|(?:girl|boy)friend|friends?|grand(?:ma|pa|mother|father|son|daughter|child\w*)
+      |uncle|aunt|niece|nephew|married|related|neighbou?rs?|co-?workers?|colleagues?|boss|owners?
+      |strangers?|named|famous|professional\w*|favou?rite|homeless|rich|poor|born|lives|owns
+      # what goes on in their minds
+      |wants?|wish\w*|hop(?:es?|ing)\b(?!\ over)|think\w*|believ\w+|knows?|likes
+      |loves?|hates?|feel\w*
+      |enjoy\w*|dream\w*|remember\w*|plan(?:s|ning)|decid\w+|trying|tries|hungry|thirsty|tired|bored
+      |sad|nervous|worried|late|lost|learn\w*|practic\w+|wait\w*\ for|prepar\w+\ (?:to|for)
+      # why, and what comes before or after
+      |because|in\ order|so\ that|for\ (?:his|her|their|fun|money|charity)|about\ to|going\ to|will
+      |on\ (?:his|her|their)\ way|after|before|just|first\ time|yesterday|tomorrow|today|tonight
+      |ago|every|always|usually|often|(?:last|next)\ (?:week|month|year|night)|years?\ old
+      |(?:mon|tues|wednes|thurs|fri|satur|sun)day|birthday|vacation|holiday|anniversary
+      |bought|costs?|expensive|won|winning|championship|competition|contest
+    )\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+"""It picks the examples of unseeable facts from SNLI's neutral hypotheses."""
+
+
+def beyond_sight(text):
+    return BEYOND_SIGHT.search(text) or text.rstrip().endswith("?")
 
 
 class Row(NamedTuple):
@@ -111,7 +138,7 @@ def main():
     rows = [*written(), *from_captions(data), *from_answers(data), *from_documents(data)]
     statements = [row.statement for row in rows]
 
-    vectors = features_of(JudgeSpec().scoring.models.encoder, statements)
+    vectors = features_of(JudgeSpec().config.backends.encoder, statements)
     table, by_vector = fitted(LogisticRegression(C=0.1, max_iter=1000), vectors, rows)
     by_kind = zip(Kinds._fields, table.round(4).tolist(), strict=True)
     COEFFICIENTS.write_text(json.dumps(dict(by_kind)) + "\n")

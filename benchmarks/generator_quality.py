@@ -12,14 +12,14 @@ from more_itertools import unique_everseen
 
 import groundnli
 from groundnli.claims.overlap import is_copy
-from groundnli.judging.models import Models
+from groundnli.judging.backends import Backends
 
 OUTSIDER = "facebook/bart-large-mnli"
 LABELS = ("entailment", "contradiction")
 
 
 def from_premises(generator, premises):
-    outsider = Models({"premise": OUTSIDER}).text()
+    outsider = Backends({"premise": OUTSIDER}).text
     for label in LABELS:
         pairs = [(p, s.text) for p in premises for s in generator.generate(premise=p, label=label)]
         agreed = [max(logs, key=logs.get) == label for logs in outsider.infer(pairs)]

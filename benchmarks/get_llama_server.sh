@@ -17,7 +17,7 @@ import json
 import shutil
 from pathlib import Path
 
-from groundnli.judging.models import DEFAULT_VISION_MODEL
+from groundnli.judging.backends import DEFAULT_VISION_MODEL
 from groundnli.runtime.hub import model_folder
 
 shutil.copytree(model_folder(DEFAULT_VISION_MODEL), "model", dirs_exist_ok=True)

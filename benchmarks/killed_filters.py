@@ -26,7 +26,7 @@ SHARDS = 20
 class EveryOther(Judge):
     def check_many(self, examples):
         for example in examples:
-            yield Verdict(example, "entailment" if int(example.id) % 2 else "neutral")
+            yield Verdict(example, "entailment" if int(example.id) % 2 else "contradiction")
 
 
 def quietly(command):

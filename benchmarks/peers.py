@@ -5,8 +5,8 @@ from more_itertools import map_reduce
 from PIL import Image
 from transformers import AutoModel, AutoModelForImageTextToText, AutoProcessor
 
-from groundnli.judging.models import DEFAULT_VISION_MODEL, SNLI_TEXT_MODEL
-from groundnli.judging.readers.prompts import question_about
+from groundnli.judging.backends import DEFAULT_VISION_MODEL, SNLI_TEXT_MODEL
+from groundnli.judging.features.prompts import question_about
 
 SIGLIP = "google/siglip2-base-patch16-224"
 

@@ -18,7 +18,7 @@ from more_itertools import map_reduce
 
 import groundnli
 from groundnli.core.limits import MAX_PREMISE_CHARACTERS
-from groundnli.core.screening import Demands
+from groundnli.core.validation import Requirements
 from groundnli.evaluation.foils import true_claims_on_wrong_photos
 from groundnli.evaluation.statistics.metrics import measure
 from groundnli.formats.captions import read_captions, with_other_captions
@@ -32,7 +32,7 @@ WRONG_SHARE = 0.05
 
 def labelled(path, images=None, limit=None):
     data = Dataset(ExampleFile(path, images), require_image=images is not None, limit=limit)
-    return data.usable(Demands(longest_premise=MAX_PREMISE_CHARACTERS))[0]
+    return data.usable(Requirements(longest_premise=MAX_PREMISE_CHARACTERS))[0]
 
 
 def show(section, figures):

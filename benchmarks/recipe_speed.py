@@ -12,9 +12,9 @@ from made_up_corpus import write_corpus, write_features
 
 from groundnli.formats.examples import ExampleFile
 from groundnli.jobs.datasets import Dataset
-from groundnli.research.recipes.loading import load_recipe, recipe_names
-from groundnli.research.recipes.settings import WordSettings
 from groundnli.research.training.trainings import Training
+from groundnli.trained.recipes.loading import load_recipe, recipe_names
+from groundnli.trained.recipes.settings import WordSettings
 
 
 def main():

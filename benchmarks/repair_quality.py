@@ -9,7 +9,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from groundnli.claims.repairing import cuts_in, is_to_cut
+from groundnli.claims.repairing import cuts_in
 from groundnli.formats.results import read_results
 
 
@@ -18,8 +18,8 @@ def main():
     for verdict in read_results(Path(sys.argv[1])):
         claim, spans = verdict.example.claim, verdict.example.extra["spans"]
         false = {n for s in spans if s["kind"] == "false" for n in range(s["start"], s["end"])}
-        passes = verdict.label == "entailment"
-        cuts = [] if passes else cuts_in(claim, verdict.parts, is_to_cut)
+        passes = verdict.label != "contradiction"
+        cuts = [] if passes else cuts_in(claim, verdict.parts)
         cuts = [(0, len(claim))] if cuts is None else cuts
         gone = {n for start, end in cuts for n in range(start, end)}
         for n in (n for n, character in enumerate(claim) if character.isalnum()):

@@ -31,7 +31,7 @@ RAY = str(Path(sys.executable).with_name("ray"))
 class Instant(Judge):
     def check_many(self, examples):
         for example in examples:
-            yield Verdict(example, "entailment" if int(example.id) % 2 else "neutral")
+            yield Verdict(example, "entailment" if int(example.id) % 2 else "contradiction")
 
 
 def write_shards(rows, shards):

@@ -13,16 +13,16 @@ import torch
 from accelerate import Accelerator
 from torch.nn.functional import cosine_similarity
 
-from groundnli.core.screening import Demands
+from groundnli.core.validation import Requirements
 from groundnli.formats.examples import ExampleFile
 from groundnli.jobs.datasets import Dataset
-from groundnli.research.models import matching
-from groundnli.research.recipes.loading import load_recipe
-from groundnli.research.runs.batching import length_buckets
-from groundnli.research.runs.building import build_collator, untrained_model
-from groundnli.research.runs.folder import Plan, RunFolder, RunRecord
-from groundnli.research.runs.items import ItemMaker
 from groundnli.research.training.loop import Trainer
+from groundnli.trained.models import matching
+from groundnli.trained.recipes.loading import load_recipe
+from groundnli.trained.runs.batching import length_buckets
+from groundnli.trained.runs.building import build_collator, untrained_model
+from groundnli.trained.runs.folder import Plan, RunFolder, RunRecord
+from groundnli.trained.runs.items import ItemMaker
 
 
 def broadcast_cosine(a, b, w, u):
@@ -45,7 +45,7 @@ def main():
     settings = load_recipe("mbimpm", dict(text.split("=") for text in arguments.set)).settings
     pairs = (arguments.steps + 1) * settings.batch_size
     data = Dataset(ExampleFile(arguments.train, arguments.images), limit=pairs)
-    examples, _ = data.usable(Demands(settings.sources, settings.sources))
+    examples, _ = data.usable(Requirements(settings.sources, settings.sources))
     items = ItemMaker(settings).items(examples, keep_features=True)
     warm_up, *batches = (
         [items[place] for place in places]

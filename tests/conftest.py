@@ -15,7 +15,9 @@ from tiny_task import TinyTask
 
 from groundnli.backends.protocols import Identity
 from groundnli.cli.main import run
-from groundnli.judging.models import DEFAULT_VISION_MODEL, Models
+from groundnli.judging.backends import DEFAULT_VISION_MODEL, Backends
+from groundnli.judging.calibration.models import UNFITTED
+from groundnli.judging.calibration.stored import save_calibration
 from groundnli.loading import JudgeSpec
 from groundnli.runtime.files import cache_folder
 from groundnli.runtime.hub import PINNED
@@ -79,7 +81,7 @@ def _conversions_are_kept():
 def word_judge(monkeypatch):
     """Puts a judge that needs no model in the default one's place."""
     judge = WordJudge()
-    monkeypatch.setattr(JudgeSpec, "_unscreened", lambda spec: judge)
+    monkeypatch.setattr(JudgeSpec, "_unvalidated", lambda spec: judge)
     return judge
 
 
@@ -89,16 +91,23 @@ def backends(monkeypatch):
     fakes = SimpleNamespace(vision=FakeVision(), text=FakeText(), encoder=FakeEncoder())
     fakes.vision.identity = replace(fakes.vision.identity, revision=PINNED[DEFAULT_VISION_MODEL])
 
-    def identity(models, role):
-        own = Identity(models.names[role], PINNED.get(models.names[role]), "float32")
-        return fakes.vision.identity if role == "image" else own
+    def identity(backends, source):
+        own = Identity(backends.names[source], PINNED.get(backends.names[source]), "float32")
+        return fakes.vision.identity if source == "image" else own
 
-    monkeypatch.setattr(Models, "vision", property(lambda _: fakes.vision))
-    monkeypatch.setattr(Models, "text", lambda *_: fakes.text)
-    monkeypatch.setattr(Models, "encoder", fakes.encoder)
-    monkeypatch.setattr(Models, "identity", identity)
-    monkeypatch.setattr("groundnli.judging.reading.kinds_of", kinds_by_cue)
+    monkeypatch.setattr(Backends, "vision", property(lambda _: fakes.vision))
+    monkeypatch.setattr(Backends, "text", property(lambda _: fakes.text))
+    monkeypatch.setattr(Backends, "encoder", fakes.encoder)
+    monkeypatch.setattr(Backends, "identity", identity)
+    monkeypatch.setattr("groundnli.judging.splitting.kinds_of", kinds_by_cue)
     return fakes
+
+
+@pytest.fixture
+def unfitted(tmp_path):
+    """A calibration that gives the models' own beliefs, for tests that a refit should not move."""
+    save_calibration(UNFITTED, tmp_path / "unfitted.json")
+    return tmp_path / "unfitted.json"
 
 
 @pytest.fixture

@@ -1,4 +1,8 @@
-"""Back ends that need no download. A photo shows its colour and a wall, and nothing else."""
+"""Back ends that need no download. A photo shows its colour and a wall, and nothing else.
+
+A text can also set its own score, so that tests reach the values between the extremes:
+"A wall m2.5" gets a margin of 2.5, and "A wall e60 c30" a text model's 60% and 30%.
+"""
 
 import math
 import re
@@ -9,13 +13,19 @@ from helpers import COLOURS, colour_of, leaning
 
 from groundnli.backends.protocols import Identity, Weighed
 from groundnli.core.errors import GroundnliError, PhotoError
-from groundnli.judging.readers.kinds import Kinds
+from groundnli.judging.kinds import Kinds
 
 ABSENT = ("dog", "cat", "bus", "horse")
 
 
 def words(text):
     return set(re.findall(r"\w+", text.lower()))
+
+
+def _margin(question, false_words):
+    if given := re.findall(r"\bm(-?\d+(?:\.\d+)?)", question, re.IGNORECASE):
+        return float(given[0])
+    return -6.0 if words(question) & false_words else 6.0
 
 
 class OnlyMargins:
@@ -35,7 +45,7 @@ class OnlyMargins:
             except PhotoError as error:
                 yield error
             else:
-                yield [-6.0 if words(question) & false else 6.0 for question in query.questions]
+                yield [_margin(question, false) for question in query.questions]
 
     def _false_words(self, photo):
         return {*COLOURS, *ABSENT} - {colour_of(photo)}
@@ -63,8 +73,14 @@ class FakeText:
 
     def infer(self, pairs):
         self.asked += pairs
-        said = [leaning(self._label(words(p), words(c)), 0.998) for p, c in pairs]
+        said = [self._probabilities(*pair) for pair in pairs]
         return [{label: math.log(p) for label, p in row.items()} for row in said]
+
+    def _probabilities(self, premise, claim):
+        if not (given := re.search(r"\be(\d+) c(\d+)", claim)):
+            return leaning(self._label(words(premise), words(claim)), 0.998)
+        yes, no = (int(percent) / 100 for percent in given.groups())
+        return {"entailment": yes, "neutral": 1 - yes - no, "contradiction": no}
 
     def _label(self, premise, claim):
         new = claim - premise - {"a", "the", "there", "is", "it"}
@@ -87,5 +103,11 @@ class FakeEncoder:
 
 def kinds_by_cue(_, statements):
     """What is cosy is a comment, and no photo shows who owns a thing."""
-    cues = [("cosy" in words(text), "owns" in words(text)) for text in statements]
-    return [Kinds(not (cosy or owns), float(owns), float(cosy)) for cosy, owns in cues]
+    cues = [(_cue("owns", text), _cue("cosy", text)) for text in statements]
+    return [Kinds(1 - owns - cosy, owns, cosy) for owns, cosy in cues]
+
+
+def _cue(word, text):
+    """A number after the word gives a probability in per cent, as in "cosy30"."""
+    found = re.search(rf"\b{word}(\d*)\b", text.lower())
+    return int(found[1] or 100) / 100 if found else 0

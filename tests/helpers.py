@@ -9,7 +9,6 @@ from groundnli.claims.sentences import sentence_spans
 from groundnli.core.errors import PhotoError
 from groundnli.core.parts import Part
 from groundnli.formats.photos import open_photo
-from groundnli.judging.weighing import verdict_of
 
 COLOURS = ("red", "green", "blue")
 
@@ -91,7 +90,7 @@ class PartJudge(WordJudge):
         for example in examples:
             time.sleep(0.3 * example.claim.count("slow"))
             try:
-                yield verdict_of(
+                yield self.claim_model.verdict(
                     example, [self._part(example, *s) for s in sentence_spans(example.claim)]
                 )
             except PhotoError as error:

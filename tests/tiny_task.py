@@ -10,9 +10,9 @@ from PIL import Image
 from safetensors.torch import save_file
 
 from groundnli import LABELS, read_examples
-from groundnli.research.recipes.loading import load_recipe, recipe_names
-from groundnli.research.runs.building import build_collator, untrained_model
-from groundnli.research.runs.items import ItemMaker
+from groundnli.trained.recipes.loading import load_recipe, recipe_names
+from groundnli.trained.runs.building import build_collator, untrained_model
+from groundnli.trained.runs.items import ItemMaker
 
 PREMISES = ["A thing is here.", "Some thing stands over there today.", "Look!"]
 CLAIMS = ["It is so.", "The thing is as it seems to be.", "Yes"]

@@ -16,21 +16,23 @@ from groundnli.core.examples import Source, Use
 from groundnli.core.generators import Decoding, Generator
 from groundnli.core.judges import Judge
 from groundnli.core.limits import MAX_CONCURRENCY
-from groundnli.core.screening import ScreenedJudge
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
+from groundnli.core.validation import ValidatingJudge
 from groundnli.generation.verifying import VerifiedGenerator
-from groundnli.judging.sentences import SentenceJudge
-from groundnli.judging.signals import (
-    DEFAULT_PRESET,
-    PREMISE_SIGNALS,
-    Preset,
-    Signals,
-    Trust,
+from groundnli.judging.backends import (
+    BASE_TEXT_MODEL,
+    DEFAULT_VISION_MODEL,
+    LARGE_TEXT_MODEL,
+    SNLI_TEXT_MODEL,
+    Backends,
+    Endpoint,
 )
+from groundnli.judging.config import DEFAULT_PRESET, JudgeConfig, Preset, Trust
+from groundnli.judging.sentences import SentenceJudge
 
 if TYPE_CHECKING:
-    from groundnli.judging.models import Endpoint
-    from groundnli.judging.scoring import Scoring
+    from groundnli.judging.calibration.choosing import ChosenCalibration
+    from groundnli.judging.calibration.models import Calibration
 
 DEFAULT_JUDGE = "default"
 DEFAULT_CONCURRENCY = 4
@@ -63,41 +65,48 @@ class JudgeSpec:
     concurrency: int = DEFAULT_CONCURRENCY
     sentences: bool = False
     backends: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
-    """Those that are loaded. A copy with other settings shares them."""
+    """The loaded back ends. A copy with other settings shares them."""
 
     @cached_property
-    def scoring(self) -> "Scoring":
-        """The default judge's signals and models. A calibration brings its own settings."""
-        from groundnli.judging.calibration.stored import Calibration
-        from groundnli.judging.models import Models, default_names, photo_signals
-        from groundnli.judging.scoring import Scoring
-
-        own = Calibration.load(self.calibration) if self.calibration else None
+    def config(self) -> JudgeConfig:
+        """The default judge's settings. A calibration brings those that it was fitted with."""
+        own = self._own_calibration
         preset = self.preset or (own and own.preset) or DEFAULT_PRESET
-        whole = self.whole or bool(own and own.whole)
         trust = self.trust or (own.trust if own else "either")
-        by_premise = PREMISE_SIGNALS["premise" if self._serves_text else trust]
-        calibrated = own.signals if own else {}
-        names = default_names(
-            preset, calibrated.get("premise", by_premise), own.models if own else {}
-        )
-        if self.vision_model:
-            served = SERVED if self.endpoint else ""
-            names["image"] = served + self.vision_model.removeprefix(served)
+        vision = self.vision_model or DEFAULT_VISION_MODEL
+        if self.vision_model and self.endpoint:
+            vision = SERVED + vision.removeprefix(SERVED)
+        names: dict[Source, str] = {"image": vision, "premise": self._text_model(preset, trust)}
+        backends = Backends(names, self.device, self.precision, self.backends, self._endpoint())
+        return JudgeConfig(backends, preset, self.whole or bool(own and own.whole), trust)
+
+    def chosen_calibration(self) -> "ChosenCalibration":
+        from groundnli.judging.calibration.choosing import ChosenCalibration
+
+        return ChosenCalibration(self.config, self._own_calibration, self.calibration)
+
+    @cached_property
+    def _own_calibration(self) -> "Calibration | None":
+        from groundnli.judging.calibration.stored import load_calibration
+
+        return load_calibration(self.calibration) if self.calibration else None
+
+    def _text_model(self, preset: Preset, trust: Trust) -> str:
         if self.text_model:
-            names["premise"] = names["description"] = self.text_model
-        by_photo = photo_signals(preset, names["image"], whole=whole)
-        signals: dict[Source, Signals] = {"image": by_photo, "premise": by_premise, **calibrated}
-        models = Models(names, self.device, self.precision, self.backends, self._endpoint())
-        return Scoring(preset, signals, models, whole, trust)
+            return self.text_model
+        # A calibration may choose among our text models. It cannot cause another download.
+        fitted = self._own_calibration and self._own_calibration.models.get("premise")
+        if fitted and fitted.model in (BASE_TEXT_MODEL, LARGE_TEXT_MODEL, SNLI_TEXT_MODEL):
+            return fitted.model
+        if trust == "premise":
+            return SNLI_TEXT_MODEL
+        return LARGE_TEXT_MODEL if preset == "accurate" else BASE_TEXT_MODEL
 
     @property
     def _serves_text(self) -> bool:
         return (self.text_model or "").startswith(SERVED)
 
-    def _endpoint(self) -> "Endpoint | None":
-        from groundnli.judging.models import Endpoint
-
+    def _endpoint(self) -> Endpoint | None:
         if not self.endpoint:
             if self._serves_text or (self.vision_model or "").startswith(SERVED):
                 raise GroundnliError(f'A model named "{SERVED}\u2026" needs {option("endpoint")}.')
@@ -112,7 +121,7 @@ class JudgeSpec:
         return Endpoint(self.endpoint, self.concurrency)
 
     def for_snli(self) -> "JudgeSpec":
-        """Whole and trusting the premise, unless the user chose: the first release's judge."""
+        """With SNLI's conventions, unless the user chose others: whole, trusting the premise."""
         if self.name != DEFAULT_JUDGE or self.calibration:
             return self
         return replace(self, whole=True, trust=self.trust or "premise")
@@ -130,21 +139,21 @@ class JudgeSpec:
         for name, kind in kinds.items():
             if (value := getattr(self, name)) is not None and value not in get_args(kind):
                 raise GroundnliError(f'{name}="{value}" is not one of {", ".join(get_args(kind))}.')
-        judge = ScreenedJudge(self._unscreened(), self.use, self.name)
+        judge = ValidatingJudge(self._unvalidated(), self.use, self.name)
         return SentenceJudge(judge) if self.sentences else judge
 
-    def _unscreened(self) -> Judge:
+    def _unvalidated(self) -> Judge:
         if self.name == DEFAULT_JUDGE:
-            from groundnli.judging.judge import PretrainedJudge
+            from groundnli.judging.pipeline import PretrainedJudge
 
-            return PretrainedJudge(self.scoring, self.calibration)
+            return PretrainedJudge(self.config, self.chosen_calibration())
         for name in _DEFAULT_JUDGES_OWN:
             if getattr(self, name) != getattr(JudgeSpec, name):
                 raise GroundnliError(f"Options such as {option(name)} need the default judge.")
-        from groundnli.research.runs.folder import RunFolder
+        from groundnli.trained.runs.folder import RunFolder
 
         if (folder := RunFolder(Path(self.name))).exists():
-            from groundnli.research.runs.judge import RunJudge
+            from groundnli.trained.runs.judge import RunJudge
 
             return RunJudge(folder, self.device)
         if re.fullmatch(r"[\w.]+:[\w.]+", self.name):
@@ -231,20 +240,18 @@ def build_generator(
 ) -> VerifiedGenerator:
     """With `rate`, the judge of `spec` gives each sentence its probabilities."""
     generator: Generator
-    by_parts = (
-        spec  # A false detail is found only by parts, but a premise takes SNLI's conventions.
-    )
-    spec = spec.for_snli()
+    # A false detail in a photo is found only by parts, but a premise takes SNLI's conventions.
+    by_parts, spec = spec, spec.for_snli()
     if name in (None, DEFAULT_JUDGE):
         from groundnli.generation.generator import PretrainedGenerator
 
-        generator = PretrainedGenerator(spec.scoring.models, decoding.seed)
+        generator = PretrainedGenerator(spec.config.backends, decoding.seed)
     else:
-        from groundnli.research.runs.folder import RunFolder
+        from groundnli.trained.runs.folder import RunFolder
 
         if not (folder := RunFolder(Path(str(name)))).exists():
             raise GroundnliError(f'There is no generator "{name}". Name a trained run\'s folder.')
-        from groundnli.research.runs.generator import RunGenerator
+        from groundnli.trained.runs.generator import RunGenerator
 
         generator = RunGenerator(folder, decoding, spec.device)
     judge = spec.load() if rate else None

@@ -120,7 +120,7 @@ def test_special_tokens_in_a_claim_are_text(tmp_path):
 def test_check_takes_such_a_model_with_the_signals_that_it_has(
     cli, tmp_path, photos, monkeypatch, preset
 ):
-    monkeypatch.setattr("groundnli.judging.models.Models.encoder", None)
+    monkeypatch.setattr("groundnli.judging.backends.Backends.encoder", None)
     saved(tmp_path / "mine", *gemma())
     claim = ("--image", photos / "red.png", "A wall with a door. A dog sits.")
     outcome = cli("check", *claim, "--vision-model", "mine", "--preset", preset, "--json")

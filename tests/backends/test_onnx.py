@@ -92,7 +92,7 @@ def test_a_deberta_with_parts_that_the_graph_lacks_runs_in_torch(tmp_path, conve
     saved_deberta(tmp_path / "model", **part)
     backend = CrossEncoder(str(tmp_path / "model"), INTEGERS)
     assert len(backend.infer([("a", "b")])[0]) == 3
-    assert "float" in backend.identity.arithmetic
+    assert "float" in backend.identity.dtype
     assert not conversions.exists()
 
 
@@ -189,7 +189,7 @@ def test_a_checkpoint_that_lacks_a_tensor_is_refused(tmp_path):
 def test_an_identity_and_a_length_need_no_conversion(tiny_smolvlm, conversions):
     backend = SmolVLM(tiny_smolvlm, INTEGERS, LEAD)
     backend.get_ready()
-    assert backend.identity.arithmetic in ("int7", "int8")
+    assert backend.identity.dtype in ("int7", "int8")
     assert "tokens" in str(backend.length_problem("x " * 600))
     assert not conversions.exists()
 

@@ -1,7 +1,7 @@
 import pytest
 
-from groundnli.claims.cutting import cut
-from groundnli.claims.repairing import repaired
+from groundnli.claims.repairing import proposed_repair
+from groundnli.claims.splitting import cut
 from groundnli.core.parts import Part
 
 
@@ -18,12 +18,17 @@ from groundnli.core.parts import Part
         ("beach, dog, sand", "beach, sand"),
         ("A man sits. A dog sleeps.", "A man sits."),
         ("A dog sleeps. It is brown.", None),
-        ("A man sits.", "A man sits."),
+        ("A man sits.", None),
+        ("A **man** sits, while a dog sleeps.", "A **man** sits."),
+        ("A man sits, while a **dog** sleeps.", "A man sits."),
+        ("**A man sits, while a dog** sleeps. A tree grows.", "A tree grows."),
+        ("Emma sits here. A dog sleeps.", "Emma sits here."),
+        ("Emma. A dog sleeps.", None),
     ],
 )
 def test_what_is_left_without_the_dog_reads_well(claim, left):
-    parts = [
-        Part(piece.start, piece.end, "contradiction" if "dog" in piece.words else "entailment")
-        for piece in cut(claim)
-    ]
-    assert repaired(claim, parts, lambda part: part.label != "entailment") == left
+    def label(words):
+        return "contradiction" if "dog" in words else "neutral" if "Emma" in words else "entailment"
+
+    parts = [Part(piece.start, piece.end, label(piece.words)) for piece in cut(claim)]
+    assert proposed_repair(claim, parts) == left

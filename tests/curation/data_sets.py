@@ -21,7 +21,7 @@ from more_itertools import consume
 from PIL import Image
 from pyarrow import parquet
 
-from groundnli.core.screening import ScreenedJudge
+from groundnli.core.validation import ValidatingJudge
 from groundnli.curation.checking import check_file
 from groundnli.formats.examples import ExampleFile
 from groundnli.jobs.datasets import Dataset
@@ -195,7 +195,7 @@ def check(path, root):
     """The results of a data set, written under `root`."""
     images = root / "photos" if (root / "photos").exists() else None
     data = Dataset(ExampleFile(path, images))
-    consume(check_file(ScreenedJudge(WordJudge()), data, Destination(root / "results.jsonl")))
+    consume(check_file(ValidatingJudge(WordJudge()), data, Destination(root / "results.jsonl")))
     return root / "results.jsonl"
 
 

@@ -140,7 +140,7 @@ from groundnli.loading import JudgeSpec
 judge = WordJudge()
 judge.seen = type("Fuse", (list,), {{"append": lambda seen, example:
     os.kill(os.getpid(), 9) if len(seen) == 4 else list.append(seen, example)}})()
-JudgeSpec._unscreened = lambda spec: judge
+JudgeSpec._unvalidated = lambda spec: judge
 run({list(JOB)!r})
 """
     assert subprocess.call([sys.executable, "-c", script]) == -9

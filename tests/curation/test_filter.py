@@ -69,7 +69,7 @@ def lines(path):
 
 
 def test_rows_that_were_not_judged_stay_and_are_counted(project):
-    assert "Kept 3 of 5 rows: 1 by the judge, 2 that were not judged." in project().out
+    assert "3 of 5 rows: 1 by the judge, 2 that were not judged." in project("--strict").out
     assert lines("c.csv") == ["red.png,red", 'red.png,"stray', "no.png,red"]
     assert project("--keep", "0.67", "--json").json["kept"] == 4
     assert project("--keep", "1", "--threshold", "1").status == 2

@@ -117,7 +117,9 @@ def test_another_systems_sentences_are_scored(cli, word_judge, monkeypatch):
 def test_edits_shorten_generalise_and_swap():
     caption, draw = "A dog is running on a red carpet.", random.Random(0)
     assert "An animal is running." in edits(caption, "entailment", draw)
-    assert all(not is_copy(text, caption) for text in edits(caption, "contradiction", draw))
+    contradictions = list(edits(caption, "contradiction", draw))
+    assert len(contradictions) > 1
+    assert [text for text in contradictions if is_copy(text, caption)] == []
 
 
 @pytest.mark.parametrize(

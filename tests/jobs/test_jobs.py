@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from loopback_only import run_isolated
 
-from groundnli.core.screening import ScreenedJudge
+from groundnli.core.validation import ValidatingJudge
 from groundnli.curation.checking import check_file
 from groundnli.formats.examples import ExampleFile
 from groundnli.jobs.datasets import Dataset
@@ -36,14 +36,16 @@ def test_any_interruptions_end_in_the_unbroken_output(tmp_path_factory, count, s
     folder = tmp_path_factory.mktemp("job")
     lines = (f"{COLOURS[n % 3]},red {n}" for n in range(count))
     data = Dataset(ExampleFile(write(folder / "in.csv", "premise,claim", *lines)))
-    list(check_file(ScreenedJudge(WordJudge()), data, Destination(folder / "unbroken.jsonl")))
+    list(check_file(ValidatingJudge(WordJudge()), data, Destination(folder / "unbroken.jsonl")))
     judged = []
     for stop in [*stops, None]:
         judge = WordJudge()
         judge.interrupt_after = stop
         try:
             list(
-                check_file(ScreenedJudge(judge), data, Destination(folder / "o.jsonl", resume=True))
+                check_file(
+                    ValidatingJudge(judge), data, Destination(folder / "o.jsonl", resume=True)
+                )
             )
         except KeyboardInterrupt:
             assert stop is not None

@@ -6,43 +6,49 @@ import pytest
 from helpers import write
 
 from groundnli import LABELS
-from groundnli.judging.calibration.stored import shipped_for
-from groundnli.judging.scoring import Scoring
-from groundnli.judging.signals import BY_PREMISE, DETAILS, NEGATED, PRESETS, YES_MARGIN, Reading
+from groundnli.judging.calibration.models import UNFITTED, CutOffs, joint_inputs
+from groundnli.judging.calibration.regression import TrainingCase, fit_fact_model
+from groundnli.judging.calibration.stored import shipped_calibrations
+from groundnli.judging.features.records import PhotoFeatures, PremiseFeatures
 from groundnli.loading import JudgeSpec
 
 AS_SNLI = ("--whole", "--trust", "premise")
 CALIBRATE = ("calibrate", "--data", "d.csv", "--images", "photos", "--out", "mine.json", *AS_SNLI)
+SURE = {"entailment": "e98 c1", "neutral": "e1 c1", "contradiction": "e1 c98"}
 
 
 @pytest.fixture(autouse=True)
-def _made_up_scores(monkeypatch, cli, photos):
-    """The photo score is the claim's number. The text is sure and right, on its own premise."""
-
-    def of_photo(example):
-        label, margin = example.claim.split()
-        found = dict.fromkeys([YES_MARGIN, *DETAILS[:3]], float(margin))
-        return Reading(found | {DETAILS[3]: -2, DETAILS[4]: 0, NEGATED: label == "not"})
-
-    def of_premise(asked):
-        said = asked.claim.split()[0] if asked.premise == "own" else "neutral"
-        return Reading({name: 0 if name.endswith(said) else -5 for name in BY_PREMISE})
-
-    monkeypatch.setattr(Scoring, "from_photos", lambda _, examples: map(of_photo, examples))
-    monkeypatch.setattr(Scoring, "from_premises", lambda _, asked: map(of_premise, asked))
-    monkeypatch.setattr("groundnli.judging.models.model_type", lambda _: "idefics3")
+def _made_up_scores(monkeypatch, cli, photos, backends):
+    """The text model is sure and right on a pair's own premise, and silent on any other."""
+    monkeypatch.setattr("groundnli.judging.backends.model_type", lambda _: "idefics3")
+    ask = backends.text._probabilities
+    backends.text._probabilities = lambda p, c: ask(p, c if p == "own" else SURE["neutral"])
     noise = random.Random(0).gauss
-    # Yes means contradiction here, so only a fitted head can get these right.
+    # Yes means contradiction here, so only a fitted model can get these right.
     rows = [
-        f"red.png,own,{x} {noise(4 * n - 4)},{x}" for n, x in enumerate(LABELS) for _ in range(30)
+        f"red.png,own,Wall m{noise(4 * n - 4):.2f} {SURE[label]},{label}"
+        for n, label in enumerate(LABELS)
+        for _ in range(30)
     ]
     write("d.csv", "image,premise,claim,label", *rows)
 
 
 def check(cli, *arguments):
-    return cli(
-        "check", "--image", "photos/red.png", "contradiction 4", "--json", *AS_SNLI, *arguments
-    )
+    return cli("check", "--image", "photos/red.png", "Wall m4", "--json", *AS_SNLI, *arguments)
+
+
+def write_true_and_false(rows=200, gap=3, false=False, true=True):
+    noise = random.Random(0).gauss
+    lines = [
+        f"red.png,Wall m{noise(gap if n % 2 else 0):.2f},{(false, true)[n % 2]}"
+        for n in range(rows)
+    ]
+    write("d.csv", "image,claim,label", *lines)
+
+
+def checked_rows(cli):
+    rows = ("--input", "d.csv", "--images", "photos")
+    return cli("check", *rows, "--calibration", "mine.json", "--json").records
 
 
 def test_a_fitted_calibration_follows_the_users_labels(cli):
@@ -52,59 +58,92 @@ def test_a_fitted_calibration_follows_the_users_labels(cli):
     assert cli(*CALIBRATE).fails_with("already exists")
 
 
-def test_other_captions_teach_the_fusion_to_use_the_photo(cli):
+def test_other_captions_teach_the_model_for_both_sources_to_use_the_photo(cli):
     assert "ignore the photo" in cli(*CALIBRATE).err
-    fused = ("--calibration", "mine.json", "--premise", "other")
-    before = check(cli, *fused).json["probabilities"]["contradiction"]
+    both = ("--calibration", "mine.json", "--premise", "other")
+    before = check(cli, *both).json["probabilities"]["contradiction"]
     write("c.csv", "image,caption", "red.png,own", "red.png,other")
     assert cli(*CALIBRATE, "--force", "--captions", "c.csv", "--json").json["pairs"]["both"] == 180
-    assert check(cli, *fused).json["probabilities"]["contradiction"] > before + 0.2
+    after = check(cli, *both).json["probabilities"]["contradiction"]
+    assert after > before + 0.2
 
 
-def test_a_model_without_a_calibration_says_so(cli):
+def test_a_model_without_a_calibration_says_so(cli, backends):
     other = ("--vision-model", "someone/other")
     assert check(cli).err == ""
     assert "no calibration for someone/other" in check(cli, *other).err
+    backends.vision.identity = type(backends.vision.identity)("someone/other", "1", "float32")
     cli(*CALIBRATE, *other, "--use", "image")
-    assert "no calibration" not in check(cli, *other, "--calibration", "mine.json").err
+    assert check(cli, *other, "--calibration", "mine.json").err == ""
     assert check(cli, "--calibration", "mine.json").fails_with("is a calibration for someone/other")
 
 
-def test_too_few_rows_and_damaged_files_get_one_line(cli):
-    assert cli(*CALIBRATE, "--limit", "40").fails_with("at least 5")
-    shipped = shipped_for(JudgeSpec(preset="fast").scoring)["image"].model_dump()
-    for content in [
-        "{",
-        json.dumps(shipped | {"format": 3}),
-        json.dumps(shipped | {"signals": {}}),
-        json.dumps(shipped | {"signals": {"image": {YES_MARGIN: 99}}}),
-    ]:
-        Path("bad.json").write_text(content)
+@pytest.mark.parametrize(("rows", "status"), [(9, 1), (10, 0)])
+def test_calibrating_takes_five_true_rows_and_five_false(cli, rows, status):
+    write_true_and_false(rows)
+    outcome = cli(*CALIBRATE)
+    assert outcome.status == status
+    assert ("at least 5" in outcome.err) == bool(status)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"format": 4},
+        {"facts": {"image": {"weights": {"entailment": {"luck": 1}}}}},
+        {"claim": {"min_logit": -1}},
+        {"heads": []},
+    ],
+)
+def test_a_damaged_calibration_gets_one_line(cli, change):
+    content = json.dumps(shipped_calibrations()["balanced"].model_dump() | change)
+    for text in (content, content[:50]):
+        Path("bad.json").write_text(text)
         assert check(cli, "--calibration", "bad.json").fails_with("bad.json is not a calibration")
 
 
-@pytest.mark.parametrize("whole", [False, True])
 @pytest.mark.parametrize("trust", ["either", "premise"])
-@pytest.mark.parametrize("preset", PRESETS)
-def test_the_shipped_calibrations_fit_every_setting_and_saw_no_test_data(preset, trust, whole):
-    shipped = shipped_for(JudgeSpec(preset=preset, trust=trust, whole=whole).scoring)
-    assert shipped.keys() == {"image", "premise", *(["both"] if trust == "premise" else [])}
-    files = [file for own in shipped.values() for file in own.fitted_on.split(" + ")]
-    assert all(file.startswith("dev.") for file in files)
+@pytest.mark.parametrize("preset", ["fast", "balanced", "accurate"])
+def test_every_setting_has_a_shipped_calibration_that_was_fitted_on_dev_data(preset, trust):
+    chosen = JudgeSpec(preset=preset, trust=trust).chosen_calibration()
+    assert chosen.warnings({"image", "premise"}) == [None, None]
+    assert min(model.cases for model in chosen.calibration.facts.values()) > 200
+    assert {own.fitted_on for own in shipped_calibrations().values()} == {"dev_features.parquet"}
 
 
 def test_true_and_false_labels_give_a_threshold_that_does_what_is_promised(cli):
-    noise = random.Random(0).gauss
-    rows = [f"red.png,x {noise(3 if n % 4 else 0)},{bool(n % 4)}" for n in range(200)]
-    write("d.csv", "image,claim,label", *rows)
+    write_true_and_false()
     proposed = cli(*CALIBRATE, "--json").json
-    records = cli(
-        "check", "--input", "d.csv", *CALIBRATE[3:5], "--calibration", "mine.json", "--json"
-    ).records
+    records = checked_rows(cli)
     flagged = [r for r in records if r["probabilities"]["entailment"] < proposed["threshold"]]
     caught = sum(record["extra"]["label"] == "False" for record in flagged)
-    assert (caught / len(flagged), caught / 50) == (proposed["precision"], proposed["recall"])
-    assert min(proposed["precision"], proposed["recall"]) > 0.75
+    assert caught / len(flagged) == proposed["precision"] > 0.85
+    assert caught / 100 == proposed["recall"] > 0.85
+
+
+def test_the_cut_offs_keep_their_rates_of_errors_on_the_users_rows(cli):
+    write_true_and_false(gap=0.5, false="contradiction", true="entailment")
+    cli(*CALIBRATE)
+    labels = [(record["extra"]["label"], record["label"]) for record in checked_rows(cli)]
+    assert labels.count(("contradiction", "entailment")) in (23, 24, 25)
+    assert labels.count(("entailment", "contradiction")) in (5, 6, 7)
+
+
+def test_a_weight_on_false_rows_lowers_the_support(cli):
+    write_true_and_false()
+    supports = []
+    for weight in (1, 5):
+        cli(*CALIBRATE, "--force", "--false-weight", weight)
+        supports.append(sum(r["probabilities"]["entailment"] for r in checked_rows(cli)))
+    assert supports[1] < supports[0] - 5
+
+
+@pytest.mark.parametrize(("unseeable", "cases"), [(49, 21), (51, 20)])
+def test_a_true_fact_that_no_photo_shows_teaches_nothing(cli, unseeable, cases):
+    write_true_and_false(20)
+    with Path("d.csv").open("a") as file:
+        file.write(f"red.png,A mayor owns{unseeable} it,True\n")
+    assert cli(*CALIBRATE, "--json").json["pairs"] == {"image": cases}
 
 
 def test_a_calibration_keeps_the_preset_that_it_was_made_for(cli):
@@ -115,9 +154,38 @@ def test_a_calibration_keeps_the_preset_that_it_was_made_for(cli):
 
 
 def test_a_denial_has_the_probabilities_of_its_positive_form_reversed(cli):
-    positive, denial = cli(
-        "check", "--image", "photos/red.png", "x 4", "not 4", "--json", *AS_SNLI
-    ).records
-    assert list(denial["probabilities"].values()) == pytest.approx(
-        list(positive["probabilities"].values())[::-1]
-    )
+    claims = ("There is a dog.", "There is no dog.")
+    positive, denial = cli("check", "--image", "photos/red.png", *claims, "--json").records
+    assert list(denial["probabilities"].values()) == list(positive["probabilities"].values())[::-1]
+
+
+def test_the_regression_finds_the_rates_of_its_cases():
+    counts = {"entailment": 600, "neutral": 100, "contradiction": 300}
+    cases = [TrainingCase({"margin": 0}, label, count) for label, count in counts.items()]
+    said = fit_fact_model(UNFITTED.facts["image"], cases).probabilities({"margin": 0})
+    assert said == pytest.approx({label: n / 1000 for label, n in counts.items()}, abs=0.005)
+
+
+def test_unfitted_models_give_the_back_ends_own_beliefs():
+    def odds(use, inputs, label):
+        said = UNFITTED.facts[use].probabilities(inputs)
+        return round(said[label] / said["neutral"], 2)
+
+    assert odds("image", PhotoFeatures(2).inputs(), "entailment") == 2.72
+    assert odds("image", PhotoFeatures(-2).inputs(), "contradiction") == 2.72
+    assert odds("premise", PremiseFeatures(-1, -2, -3).inputs(), "entailment") == 2.72
+    assert odds("premise", PremiseFeatures(-1, -2, -3).inputs(), "contradiction") == 0.37
+    said = {"entailment": 0.6, "neutral": 0.2, "contradiction": 0.2}
+    assert odds("both", joint_inputs({"image": said, "premise": said}), "entailment") == 9
+
+
+@pytest.mark.parametrize(
+    ("said", "label"),
+    [
+        ((0.51, 0.49, 0), "entailment"),
+        ((0.49, 0.02, 0.49), "neutral"),
+        ((0, 0.49, 0.51), "contradiction"),
+    ],
+)
+def test_with_no_fit_a_label_must_be_more_likely_than_not(said, label):
+    assert CutOffs().label(dict(zip(LABELS, said, strict=True))) == label

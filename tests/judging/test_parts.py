@@ -5,25 +5,14 @@ import json
 import numpy as np
 import pytest
 import torch
-from helpers import leaning, write
+from helpers import write
 
 import groundnli
 from groundnli import Example, GroundnliError
 from groundnli.formats.results import read_results
-from groundnli.judging.joining import all_of, either
 
 MIXED = "**A red wall** stands, while a dog sleeps. It feels cosy."
 FILLER = " ".join(f"Shelf {n} holds jar {n + 1}." for n in range(4000))
-
-
-@pytest.fixture
-def judge(backends):
-    return groundnli.load_judge()
-
-
-@pytest.fixture
-def red(photos):
-    return photos / "red.png"
 
 
 def test_a_verdict_comes_from_its_facts_and_points_at_the_failed_words(judge, red, backends):
@@ -56,13 +45,6 @@ def test_labels_by_a_photo(judge, red, claim, label):
     assert judge.check(claim, red).label == label
 
 
-def test_a_long_answer_gets_an_allowance_that_saves_no_false_fact():
-    doubtful, false = leaning("neutral", 0.4), leaning("contradiction", 0.9)
-    true = [leaning("entailment")] * 9
-    assert all_of([*true, doubtful])["entailment"] > doubtful["entailment"]
-    assert all_of([*true, false])["contradiction"] > 0.5
-
-
 def test_sentences_group_the_same_parts_and_whole_has_none(cli, backends, red):
     plain, grouped, whole = (
         cli("check", "--image", red, MIXED, "--json", *flags).json
@@ -85,7 +67,8 @@ def test_parts_read_back_from_every_output(cli, backends, photos, judge, red, su
     cli("check", "--input", "in.jsonl", "--images", photos, "--output", f"out.{suffix}")
     first, second = read_results(photos.parent / f"out.{suffix}")
     assert first.parts == judge.check(MIXED, red, "A dog sleeps.", question="What is it?").parts
-    assert (first.conflict, second.conflict) == (True, False)
+    assert first.conflict
+    assert not second.conflict
     assert first.example.question == first.example.extra["question"] == "What is it?"
 
 
@@ -118,19 +101,17 @@ def test_what_a_premise_states_is_supported_whatever_its_tone(judge, backends):
         ("A red wall.", "A man waits.", "entailment", False),
         ("A dog sleeps.", "A man waits.", "contradiction", False),
         ("A mayor owns the wall.", "A mayor owns the old wall.", "entailment", False),
-        ("The wall is red.", "The wall is blue.", None, True),
+        ("The wall m3 is red.", "The wall m3 is blue.", "contradiction", True),
+        ("The wall m9 is red e2 c85.", "The wall m9 is blue.", "neutral", True),
     ],
 )
-def test_either_source_settles_a_claim(cli, backends, red, claim, premise, label, conflict):
-    command = ("check", "--image", red, "--premise", premise, claim)
+def test_either_source_settles_a_claim(
+    cli, backends, unfitted, red, claim, premise, label, conflict
+):
+    command = ("check", "--image", red, "--premise", premise, claim, "--calibration", unfitted)
     record = cli(*command, "--json").json
-    assert label in (None, record["label"])
+    assert record["label"] == label
     assert record.get("conflict", False) == ("disagree" in cli(*command).out) == conflict
-
-
-def test_two_sources_that_agree_are_surer_than_one():
-    said = leaning("entailment", 0.6)
-    assert either(said, said)["entailment"] > 0.75
 
 
 def test_short_answers_are_judged_with_their_questions(cli, backends, photos, red):
@@ -189,6 +170,7 @@ def test_evaluate_and_calibrate_read_spans(cli, backends, photos):
         "factual_sentences": (24, 6, 1),
         "rows": (12, 6, 1),
     }
+    assert [of["no_fact"] for of in levels.values()] == [12, 12, 0, 0]
     assert cli("calibrate", *data, "--out", "mine.json").json["pairs"] == {"image": 24}
 
 

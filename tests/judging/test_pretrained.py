@@ -14,8 +14,8 @@ from groundnli.backends.chat_vision import ChatVision
 from groundnli.backends.cross_encoder import CrossEncoder
 from groundnli.backends.protocols import Query
 from groundnli.backends.smolvlm.backend import SmolVLM
-from groundnli.judging.models import BASE_TEXT_MODEL, SNLI_TEXT_MODEL
-from groundnli.judging.readers.prompts import CAPTION_REQUEST, QUESTION_LEAD, question_about
+from groundnli.judging.backends import BASE_TEXT_MODEL, SNLI_TEXT_MODEL
+from groundnli.judging.features.prompts import CAPTION_REQUEST, QUESTION_LEAD, question_about
 from groundnli.runtime import hub
 from groundnli.runtime.hardware import Compute
 

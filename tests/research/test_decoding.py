@@ -3,10 +3,10 @@ from itertools import product
 import pytest
 import torch
 
-from groundnli.research.models.decoding import Decoder
-from groundnli.research.models.inputs import Sizes
-from groundnli.research.models.seq2seq import Context, MergingWriter, attend
-from groundnli.research.models.settings import GeneratorShape
+from groundnli.trained.models.decoding import Decoder
+from groundnli.trained.models.inputs import Sizes
+from groundnli.trained.models.seq2seq import Context, MergingWriter, attend
+from groundnli.trained.models.settings import GeneratorShape
 
 START, END, WORDS = 0, 1, (2, 3, 4)
 

@@ -6,10 +6,10 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from groundnli.research.models.attention import AttendingLstm
-from groundnli.research.models.layers import bilstm, final_states
-from groundnli.research.models.matching import Matcher, Side
-from groundnli.research.models.settings import Strategy
+from groundnli.trained.models.attention import AttendingLstm
+from groundnli.trained.models.layers import bilstm, final_states
+from groundnli.trained.models.matching import Matcher, Side
+from groundnli.trained.models.settings import Strategy
 
 
 @pytest.fixture(autouse=True)

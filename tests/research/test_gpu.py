@@ -10,7 +10,7 @@ from torch.testing import assert_close
 
 import groundnli
 from groundnli import Example
-from groundnli.research.recipes.loading import load_recipe
+from groundnli.trained.recipes.loading import load_recipe
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 

@@ -10,7 +10,7 @@ from torch.testing import assert_close
 
 import groundnli
 from groundnli import Example
-from groundnli.research.recipes.loading import load_recipe, recipe_names
+from groundnli.trained.recipes.loading import load_recipe, recipe_names
 
 
 @pytest.mark.parametrize(("name", "changes"), VARIANTS)

@@ -11,7 +11,6 @@ from helpers import write
 
 import groundnli
 from groundnli.evaluation.statistics.bootstrap import interval_over_seeds
-from groundnli.research.published.reproducing import PUBLISHED
 
 CHANCE = pytest.approx(100 / 3, abs=0.01)
 
@@ -50,14 +49,16 @@ def ours(cell):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "seeing", "control"),
+    ("name", "seeing", "control", "published"),
     [
-        ("fusion", "merge-add", "control-max"),
-        ("injection", "par", "control-last"),
-        ("pairwise", "mbimpm", "bimpm"),
+        ("fusion", "merge-add", "control-max", "72.90"),
+        ("injection", "par", "control-last", "78.49"),
+        ("pairwise", "mbimpm", "bimpm", "86.99"),
     ],
 )
-def test_the_photos_gain_is_over_a_control_that_cannot_see(reproduce, name, seeing, control):
+def test_the_photos_gain_is_over_a_control_that_cannot_see(
+    reproduce, name, seeing, control, published
+):
     rows, notes = reproduce(name)
     rows = {row["recipe"]: row for row in rows}
     assert (ours(rows[control]["ours"]), rows[seeing]["control"]) == (CHANCE, control)
@@ -65,7 +66,7 @@ def test_the_photos_gain_is_over_a_control_that_cannot_see(reproduce, name, seei
         ours(rows[seeing]["ours"]) - 100 / 3, abs=0.06
     )
     assert ours(rows[seeing]["its interval"]) > 0
-    assert rows[seeing]["published"] == PUBLISHED[name][seeing]
+    assert rows[seeing]["published"] == published
     assert "162 training pairs, not 545,620" in notes
 
 

@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, settings
 from PIL import Image
 
 from groundnli import Example, Judge, Verdict, open_photo
-from groundnli.core.screening import ScreenedJudge
+from groundnli.core.validation import ValidatingJudge
 from groundnli.curation.explaining import Occlusion
 from groundnli.generation.verifying import VerifiedGenerator
 from groundnli.web.api import api_app
@@ -22,7 +22,7 @@ from groundnli.web.site import Access
 
 
 def app_of(judge, access=None, places=8):
-    judge = ScreenedJudge(judge)
+    judge = ValidatingJudge(judge)
     generator = VerifiedGenerator(Listed("A red thing.", "A blue thing."), judge)
     return api_app(judge, generator, access or Access(), places)
 

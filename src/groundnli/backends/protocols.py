@@ -28,7 +28,7 @@ class Identity:
 
     model: str
     revision: str | None = None
-    arithmetic: str | None = None
+    dtype: str | None = None
 
 
 class Query(NamedTuple):
@@ -40,9 +40,9 @@ class Query(NamedTuple):
 
 class Weighed(NamedTuple):
     margins: list[float]
-    seeing: list[list[float]]
+    logprobs: list[list[float]]
     """The log-probability of each word of each caption."""
-    blind: list[list[float]]
+    blank_logprobs: list[list[float]]
     """The same, with a blank photo."""
 
 

@@ -22,7 +22,7 @@ from groundnli.backends.loading import opening_model
 from groundnli.backends.special_tokens import as_text
 from groundnli.backends.torch_loading import from_pretrained, load_model, no_hub_kernels
 from groundnli.core.errors import GroundnliError, PhotoError, first_line
-from groundnli.formats.photos import blank_photo
+from groundnli.formats.photos import blank_photo, open_photo
 from groundnli.runtime.hardware import Compute
 from groundnli.runtime.hub import PROCESSOR, model_folder
 
@@ -84,7 +84,7 @@ class ChatModel:
     def _close_thinking(self) -> None:
         """Some templates always open `<think>`, so the next token would be a thought's first word
         and not the answer. An empty thought is added to them."""
-        (prompt,) = self._chat_prompts(blank_photo(), ["?"])
+        (prompt,) = self._chat_prompts(open_photo(blank_photo()), ["?"])
         if tag := _OPEN_THINKING.search(prompt):
             template = self._processor.chat_template
             source = template["default"] if isinstance(template, dict) else template

@@ -2,6 +2,7 @@
 
 import re
 
+from groundnli.claims.lexicon import lexicon
 from groundnli.claims.overlap import words_in
 
 _ENOUGH_WORDS = 3
@@ -34,7 +35,5 @@ def is_nonsense(text: str) -> bool:
 
 
 def _is_english(word: str) -> bool:
-    from textblob.en import lexicon
-
     forms = (word, word.removesuffix("s"))
-    return word not in _FOREIGN and any(lexicon.get(form, "FW") != "FW" for form in forms)
+    return word not in _FOREIGN and any(lexicon().get(form, "FW") != "FW" for form in forms)

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from groundnli.claims.lexicon import singularize
 from groundnli.claims.tagging import AUXILIARIES, Tokens, is_clause, noun_phrases, tagged, text_of
 
 _YES = re.compile(r"y(?:es|eah|ep|up)|true|correct|indeed|definitely|absolutely|certainly")
@@ -19,8 +20,6 @@ _IN_PHOTO = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_ANSWER = 6
-_LONGEST_PROMPT = 2000
-"""The question comes at the end of a long one."""
 
 
 class Answered(NamedTuple):
@@ -30,7 +29,7 @@ class Answered(NamedTuple):
 
 def asked_in(prompt: str) -> Tokens:
     """The last question in a prompt, without instructions such as "Answer in one word."."""
-    prompt = re.sub(r"<\w+>|^\s*(?:Q|Question|USER):", " ", prompt[-_LONGEST_PROMPT:])
+    prompt = re.sub(r"<\w+>|^\s*(?:Q|Question|USER):", " ", prompt)
     prompt = re.sub(r"\b([Ww]h\w+)['\u2019]s\b", r"\1 is", prompt)
     pieces = re.findall(r"[^.?!\n]+\??", prompt)
     question = ([piece for piece in pieces if piece.endswith("?")] or pieces[:1] or [""])[-1]
@@ -163,8 +162,6 @@ def _counted(answer: str, things: Tokens, predicate: Tokens) -> str:
         count = answer
     noun, rest = text_of(things), text_of(predicate[1:])
     if count == "one":
-        from textblob.en.inflect import singularize
-
         noun = singularize(noun)
     if predicate and predicate[0].word not in _BE:
         if re.match(r"(?:you|we|i) see|be seen", rest.lower()):

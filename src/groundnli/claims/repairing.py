@@ -1,7 +1,7 @@
-"""Cutting the false parts out of a claim, so that what is left still reads well."""
+"""Cutting the contradicted parts out of a claim, so that what is left still reads well."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from more_itertools import split_when
@@ -14,27 +14,16 @@ _POINTS_BACK = re.compile(
     r"(?:he|she|it|they|his|her|its|their|these|those|both|another|one of)\b", re.IGNORECASE
 )
 _LEANS = re.compile(r"(?:which|who|such as|including)\b", re.IGNORECASE)
-_PARTS_OF_REASONING = 3
-_CUT_BELOW = 0.4
-"""A part's support. On dev answers, a higher one removed no more false text."""
+_MIN_WORDS = 3
 
 
-def is_to_cut(part: Part) -> bool:
-    if part.probabilities:
-        return part.label != "entailment" and part.probabilities["entailment"] < _CUT_BELOW
-    return part.label != "entailment"
+def is_contradicted(part: Part) -> bool:
+    return part.label == "contradiction"
 
 
 def proposed_repair(claim: str, parts: Sequence[Part]) -> str | None:
-    """None if there is nothing to cut, or if what would be left is not sound."""
-    return repaired(claim, parts) if any(part.label and is_to_cut(part) for part in parts) else None
-
-
-def repaired(
-    claim: str, parts: Sequence[Part], is_false: Callable[[Part], bool] = is_to_cut
-) -> str | None:
-    """None if what would be left is not sound."""
-    if (cuts := cuts_in(claim, parts, is_false)) is None:
+    """The claim without its contradicted parts. None if it has none, or only a stub is left."""
+    if not any(map(is_contradicted, parts)) or (cuts := cuts_in(claim, parts)) is None:
         return None
     text = claim
     for start, end in reversed(cuts):
@@ -45,34 +34,41 @@ def repaired(
     return text.strip()
 
 
-def cuts_in(
-    claim: str, parts: Sequence[Part], is_false: Callable[[Part], bool]
-) -> list[Span] | None:
-    """A supported fact must be left, or most of a long answer, which may be all reasoning."""
+def cuts_in(claim: str, parts: Sequence[Part]) -> list[Span] | None:
+    """The spans to delete. None unless a supported fact, or one of several words, is left."""
     cuts: list[Span] = []
     kept: list[Part] = []
     lost_its_topic = False
     for start, end in sentence_spans(claim):
         own = [part for part in parts if start <= part.start and part.end <= end]
-        staying = _staying(claim, own, is_false, lost_its_topic)
-        # A cut within markup could leave half of it.
-        if staying != own and blanked(claim)[start:end] != claim[start:end]:
+        staying = _staying(claim, own, lost_its_topic)
+        within = _within_sentence(own, staying) if staying else []
+        if any(_splits_markup(claim, cut) for cut in within):
             staying = []
-        if own and not staying:
-            cuts.append(_whole_sentence(claim, start, end))
-        elif staying != own:
-            cuts += _within_sentence(own, staying)
+        cuts += [_whole_sentence(claim, start, end)] if own and not staying else within
         lost_its_topic = bool(own) and own[0] not in staying
         kept += staying
-    is_reasoning = len(kept) >= max(_PARTS_OF_REASONING, len(parts) / 2)
-    is_sound = is_reasoning or any(part.label == "entailment" for part in kept)
-    return _merged(cuts) if is_sound else None
+    says_something = any(
+        part.label == "entailment" or len(claim[part.start : part.end].split()) >= _MIN_WORDS
+        for part in kept
+        if part.label
+    )
+    # A part that lies in no sentence, as one of a judge of the user's own may, cannot be cut.
+    is_clean = all(
+        any(start <= part.start and part.end <= end for start, end in cuts)
+        for part in filter(is_contradicted, parts)
+    )
+    return _merged(cuts) if says_something and is_clean else None
 
 
-def _staying(
-    claim: str, parts: Sequence[Part], is_false: Callable[[Part], bool], lost_its_topic: bool
-) -> list[Part]:
-    """What leans on a false part goes with it."""
+def _splits_markup(claim: str, cut: Span) -> bool:
+    """Whether the cut has markup other than whole pairs of asterisks."""
+    text = re.sub(r"(\*{1,3})(\w[^*]*)\1", r"\2", claim[slice(*cut)])
+    return "*" in text or blanked(text) != text
+
+
+def _staying(claim: str, parts: Sequence[Part], lost_its_topic: bool) -> list[Part]:
+    """A part that cannot stand without a contradicted one, as "which is brown", goes with it."""
     is_list = not any(is_clause(tagged(claim, part.start, part.end)) for part in parts)
     staying: list[Part] = []
     for place, part in enumerate(parts):
@@ -82,7 +78,7 @@ def _staying(
         )
         is_orphan |= bool(follows_cut and (_LEANS.match(words) or not (part.label or is_list)))
         stands = staying or not place or is_clause(tagged(words)) or (is_list and _is_tag(words))
-        if stands and not is_orphan and not (part.label and is_false(part)):
+        if stands and not is_orphan and not is_contradicted(part):
             staying.append(part)
     return staying
 

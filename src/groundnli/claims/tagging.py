@@ -7,6 +7,8 @@ from itertools import pairwise
 
 from more_itertools import split_when
 
+from groundnli.claims.lexicon import find_tags, lexicon
+
 _TOKEN = re.compile(
     r"""\d+(?:[.,:/]\d+)+\w*           # 1,200.50 and 2:20
     |(?:[A-Za-z]\.){2,}                # U.S.
@@ -59,22 +61,18 @@ Tokens = Sequence[Token]
 
 def tagged(text: str, start: int = 0, end: int | None = None) -> list[Token]:
     """By the lexicon of TextBlob's Pattern parser, which needs no download."""
-    from textblob.en import parser
-
     found = list(_TOKEN.finditer(text, start, len(text) if end is None else end))
     words = [match[0].replace("\u2019", "'") for match in found]
     if text[start:end].isupper() or text[start:end].istitle():
         words = [word.lower() for word in words]
     elif words and is_known(words[0].lower()) and words[0] != "I":
         words[0] = words[0].lower()
-    tags = [tag for _, tag in parser.find_tags(words)]
+    tags = find_tags(words)
     return _in_context([Token(m[0], m.start(), tag) for m, tag in zip(found, tags, strict=True)])
 
 
 def is_known(word: str) -> bool:
-    from textblob.en import lexicon
-
-    return word in lexicon
+    return word in lexicon()
 
 
 def _in_context(tokens: list[Token]) -> list[Token]:

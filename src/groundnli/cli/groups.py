@@ -15,7 +15,7 @@ from groundnli.loading import DEFAULT_CONCURRENCY, DEFAULT_JUDGE, JudgeSpec
 
 
 @dataclass(frozen=True)
-class Reading:
+class InputOptions:
     images: options.Images = None
     columns: options.Columns = None
     encoding: options.Encoding = "utf-8"
@@ -33,7 +33,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Rows(Reading):
+class Rows(InputOptions):
     limit: options.Limit = None
     require_image: options.RequireImage = False
 
@@ -42,7 +42,7 @@ class Rows(Reading):
 
 
 @dataclass(frozen=True)
-class Scoring:
+class JudgeOptions:
     """The default judge's settings, but for its calibration."""
 
     use: options.Use = None
@@ -62,7 +62,7 @@ class Scoring:
 
 
 @dataclass(frozen=True)
-class DefaultJudging(Scoring):
+class DefaultJudging(JudgeOptions):
     calibration: options.Calibration = None
 
 

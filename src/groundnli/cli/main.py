@@ -29,16 +29,16 @@ from groundnli.cli.commands.train import train
 from groundnli.cli.options import UsageError
 from groundnli.cli.terminal import LineHandler, say
 from groundnli.core.errors import GroundnliError, explaining_full_gpu
-from groundnli.core.spelling import as_flags
+from groundnli.core.messages import as_flags
 
 app = Typer(
     pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-_COMMANDS_BY_JOB: dict[str, list[Callable[..., None]]] = {
-    "Check claims": [check, serve, calibrate],
-    "Clean a data set": [review, filter_rows, summarize],
-    "Measure a judge": [evaluate, compare, audit],
-    "Run the papers": [train, generate, crossval, reproduce],
+_COMMANDS_BY_JOB: dict[str, Sequence[Callable[..., None]]] = {
+    "Check claims": (check, serve, calibrate),
+    "Clean a data set": (review, filter_rows, summarize),
+    "Measure a judge": (evaluate, compare, audit),
+    "Run the papers": (train, generate, crossval, reproduce),
 }
 for job, commands in _COMMANDS_BY_JOB.items():
     for command in commands:

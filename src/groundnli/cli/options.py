@@ -15,8 +15,8 @@ from groundnli.core.judges import Judge
 from groundnli.formats.examples import FIELDS
 from groundnli.jobs.passes import Passes, resumable_passes
 from groundnli.jobs.runner import Destination
-from groundnli.judging.signals import Preset as Presets
-from groundnli.judging.signals import Trust as Trusts
+from groundnli.judging.config import Preset as Presets
+from groundnli.judging.config import Trust as Trusts
 from groundnli.loading import JudgeSpec
 
 _ROWS, _JUDGE, _GENERATOR = "Rows", "Judge", "Generator"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 
 
 class GroundnliError(Exception):

@@ -7,6 +7,7 @@ from typing import Any
 
 from PIL.Image import Image
 
+from groundnli.core.aggregate import ClaimModel
 from groundnli.core.arrays import as_picture, is_array
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import BOTH, Example, Photo, Source
@@ -26,6 +27,8 @@ class Judge(ABC):
     """Those among them that it cannot do without."""
     longest_premise: int = MAX_TEXT_CHARACTERS
     gives_parts: bool = False
+    claim_model = ClaimModel()
+    """How it aggregates a claim's parts, if it gives any."""
 
     @property
     def signature(self) -> str:

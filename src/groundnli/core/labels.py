@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from groundnli.core.errors import GroundnliError
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 
 Label = Literal["entailment", "neutral", "contradiction"]
 Probabilities = dict[Label, float]

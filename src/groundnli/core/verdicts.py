@@ -85,6 +85,11 @@ class Verdict:
             return float(self.probabilities["entailment"])
         return 1 - LABELS.index(self.label) / 2 if self.label else 0
 
+    @property
+    def has_contradiction(self) -> bool:
+        """Whether the claim, or any of its parts, is contradicted."""
+        return "contradiction" in (self.label, *(part.label for part in self.parts))
+
     def to_dict(self) -> dict[str, Any]:
         """The object that `groundnli check --json` prints."""
         example = self.example

@@ -7,7 +7,7 @@ from pathlib import Path
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.judges import Judge
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 from groundnli.core.verdicts import Verdict
 from groundnli.curation.usability import refuse_if_unusable
 from groundnli.formats.results import read_results

@@ -10,7 +10,7 @@ from typing import Literal
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Photo
 from groundnli.core.labels import LABELS
-from groundnli.core.spelling import counted, option
+from groundnli.core.messages import counted, option
 from groundnli.core.verdicts import Verdict
 from groundnli.formats.examples import ExampleFile
 from groundnli.formats.photo_names import PhotoFolder
@@ -32,7 +32,7 @@ class Gate:
         if verdict.sentences and not verdict.parts:
             return any(map(self.matches, verdict.sentences))
         if self.fail_on == "contradiction":
-            return verdict.label == "contradiction"
+            return verdict.has_contradiction
         if self.threshold is None:
             return verdict.label != "entailment"
         if not verdict.probabilities:

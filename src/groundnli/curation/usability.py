@@ -8,8 +8,8 @@ from more_itertools import spy
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.judges import Judge
-from groundnli.core.screening import Demands
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
+from groundnli.core.validation import Requirements
 from groundnli.jobs.datasets import Dataset
 
 log = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ _ROWS_SHOWN_LINES = 32
 
 def refuse_if_unusable(judge: Judge, data: Dataset) -> None:
     """It reads only as far as the first usable row."""
-    file, demands = data.file, Demands.of(judge)
+    file, requirements = data.file, Requirements.of(judge)
     head, examples = spy(file.read(required=data.required_fields(judge.needs)), _ROWS_SHOWN_LINES)
     is_of_caption_files = file.path.is_dir() and not file.shards
     if is_of_caption_files and any("\n" in example.claim for example in head):
@@ -29,7 +29,7 @@ def refuse_if_unusable(judge: Judge, data: Dataset) -> None:
         )
     first = None
     for example in examples:
-        if _is_usable(example, demands):
+        if _is_usable(example, requirements):
             return
         first = first if first and first.claim else example
     if first is None:
@@ -55,12 +55,14 @@ def refuse_if_unusable(judge: Judge, data: Dataset) -> None:
     )
 
 
-def _is_usable(example: Example, demands: Demands) -> bool:
+def _is_usable(example: Example, requirements: Requirements) -> bool:
     """A row with a fault of its own is left to say so itself."""
     if example.problem or not example.claim:
         return bool(example.problem)
-    photo = example.image if "image" in demands.sources else None
+    photo = example.image if "image" in requirements.sources else None
     has_photo = isinstance(photo, bytes) or (photo is not None and isfile(str(photo)))  # noqa: PTH113
     return (
-        has_photo or not demands.sources or bool(example.premise and "premise" in demands.sources)
+        has_photo
+        or not requirements.sources
+        or bool(example.premise and "premise" in requirements.sources)
     )

@@ -10,7 +10,7 @@ from more_itertools import flatten, sliced
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import BOTH, Example
 from groundnli.core.judges import Judge
-from groundnli.core.screening import Demands
+from groundnli.core.validation import Requirements
 from groundnli.core.verdicts import Verdict
 from groundnli.evaluation import foils
 from groundnli.evaluation.evaluating import System, signature_of
@@ -31,7 +31,7 @@ Trials = dict[str, list[Example]]
 
 _EMPTY_PREMISE = "."
 """For a model that cannot run without one."""
-_OUTSIDE_MODEL = Demands(BOTH, BOTH - {"premise"})
+_OUTSIDE_MODEL = Requirements(BOTH, BOTH - {"premise"})
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,12 @@ class Audit:
     seed: int = 0
 
     def run(self, system: System, passes: Passes | None = None) -> AuditResult:
-        demands = _OUTSIDE_MODEL
+        requirements = _OUTSIDE_MODEL
         if isinstance(system, Judge):
-            demands = replace(Demands.of(system), needs=system.needs | (system.sources & {"image"}))
-        trials, skipped = self.trials(demands)
+            requirements = replace(
+                Requirements.of(system), needs=system.needs | (system.sources & {"image"})
+            )
+        trials, skipped = self.trials(requirements)
         every = _flat(trials)
         if isinstance(system, Judge):
             judged = judge_all(system, list(flatten(trials.values())), "Auditing", passes)
@@ -64,7 +66,9 @@ class Audit:
         runs = without_failures(list(sliced(judged, len(trials["true"]))), skipped)
         self.data.refuse_if_empty(len(runs[0]), skipped)
         verdicts = dict(zip(trials, runs, strict=True))
-        figures = audit_figures(verdicts, reads_photos="image" in demands.sources, seed=self.seed)
+        figures = audit_figures(
+            verdicts, reads_photos="image" in requirements.sources, seed=self.seed
+        )
         chosen_by = (
             file_hash(self.listed_foils) if self.listed_foils else self.backbone or DEFAULT_BACKBONE
         )
@@ -91,22 +95,22 @@ class Audit:
         write_examples(path, rows)
         return len(rows), skipped
 
-    def trials(self, demands: Demands) -> tuple[Trials, Skipped]:
-        examples, skipped = self.data.usable(demands)
+    def trials(self, requirements: Requirements) -> tuple[Trials, Skipped]:
+        examples, skipped = self.data.usable(requirements)
         classes_of(examples)
         listed = {}
-        if self.listed_foils and "image" in demands.sources:
+        if self.listed_foils and "image" in requirements.sources:
             listed = self._listed(self.listed_foils, examples, skipped)
             examples = [example for example in examples if example.photo_key in listed]
             self.data.refuse_if_empty(len(examples), skipped)
         trials = {"true": examples}
-        if "image" in demands.sources:
+        if "image" in requirements.sources:
             donors = self.donors(examples) | ({"least_similar": listed} if listed else {})
             trials |= {kind: foils.with_photos(examples, donors[kind]) for kind in donors}
             blank = blank_photo()
             trials["blank"] = [replace(e, image=blank, image_name="blank") for e in examples]
-        if "premise" in demands.sources and any(example.premise for example in examples):
-            can_do_without = "image" in demands.sources and "premise" not in demands.needs
+        if "premise" in requirements.sources and any(example.premise for example in examples):
+            can_do_without = "image" in requirements.sources and "premise" not in requirements.needs
             nothing = None if can_do_without else _EMPTY_PREMISE
             trials["no_premise"] = [replace(example, premise=nothing) for example in examples]
             if swapped := foils.with_swapped_premises(examples, self.seed):

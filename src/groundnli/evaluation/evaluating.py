@@ -7,7 +7,7 @@ from typing import Any
 
 from groundnli.core.examples import Example
 from groundnli.core.judges import Judge
-from groundnli.core.screening import ANY_PAIR, Demands
+from groundnli.core.validation import ANY_PAIR, Requirements
 from groundnli.core.verdicts import Verdict
 from groundnli.evaluation.predictions import predicted_verdicts
 from groundnli.evaluation.spans import measure_spans
@@ -54,7 +54,8 @@ def evaluate(
         figures["against"] = versus(verdicts, rivals[0], seed) | {
             "signature": signature_of(against)
         }
-    if within := measure_spans(verdicts, seed):
+    claim_model = system.claim_model if isinstance(system, Judge) else Judge.claim_model
+    if within := measure_spans(verdicts, claim_model, seed):
         figures["spans"] = within
     if tags:
         examples = [verdict.example for verdict in verdicts]
@@ -67,10 +68,10 @@ def verdicts_of(
     systems: Sequence[System], data: Dataset, passes: Passes | None = None
 ) -> tuple[list[list[Verdict]], Skipped]:
     """Each system's verdicts, on the rows that all of them can judge."""
-    demands = ANY_PAIR
+    requirements = ANY_PAIR
     for judge in (system for system in systems if isinstance(system, Judge)):
-        demands |= Demands.of(judge)
-    examples, skipped = data.usable(demands)
+        requirements |= Requirements.of(judge)
+    examples, skipped = data.usable(requirements)
     classes_of(examples)  # Mixed kinds of label are refused before the long part.
     files = [system for system in systems if isinstance(system, Path)]
     rows: list[Example] = list(data.file.read()) if files else []

@@ -1,19 +1,18 @@
 """Scoring parts and sentences against the false and subjective spans that people marked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from groundnli.claims.sentences import sentence_spans
+from groundnli.core.aggregate import ClaimModel
 from groundnli.core.examples import Example
-from groundnli.core.labels import likeliest
 from groundnli.core.parts import Part, Span
 from groundnli.core.verdicts import Verdict
 from groundnli.evaluation.statistics.bootstrap import clusters_of
 from groundnli.evaluation.statistics.metrics import add_auroc
-from groundnli.judging.joining import all_of
 
 TRUE_FLAGGED = 0.25
 
@@ -25,6 +24,7 @@ class _Unit(NamedTuple):
     support: float
     is_flagged: bool
     checked_words: int
+    """Zero where it has no fact."""
 
 
 def is_false(example: Example, span: Span) -> bool:
@@ -35,12 +35,16 @@ def is_subjective(example: Example, span: Span) -> bool:
     return _covered(example, span, "subjective") > 0.5
 
 
-def measure_spans(verdicts: Sequence[Verdict], seed: int = 0) -> dict[str, Any]:
+def measure_spans(
+    verdicts: Sequence[Verdict], claim_model: ClaimModel, seed: int = 0
+) -> dict[str, Any]:
     """Empty unless rows have spans and their verdicts have parts and probabilities."""
     marked = [v for v in verdicts if v.example.spans is not None and v.parts and v.probabilities]
-    sentences = [unit for v in marked for unit in _units(v, sentence_spans(v.example.claim))]
+    sentences = [
+        _unit(v, span, claim_model) for v in marked for span in sentence_spans(v.example.claim)
+    ]
     levels = {
-        "parts": [unit for v in marked for unit in _units(v, [(p.start, p.end) for p in v.parts])],
+        "parts": [_unit(v, (p.start, p.end), claim_model) for v in marked for p in v.parts],
         "sentences": sentences,
         "factual_sentences": [unit for unit in sentences if unit.is_factual],
         "rows": [_row(verdict) for verdict in marked],
@@ -54,20 +58,18 @@ def _covered(example: Example, span: Span, kind: str) -> float:
     return sum(max(0, min(b, end) - max(a, start)) for a, b in own) / max(1, end - start)
 
 
-def _units(verdict: Verdict, spans: Sequence[Span]) -> Iterator[_Unit]:
-    """What has no fact counts against nothing."""
-    example = verdict.example
-    for start, end in spans:
-        parts = [part for part in verdict.parts if start <= part.start and part.end <= end]
-        facts = [part.probabilities for part in parts if part.probabilities]
-        yield _Unit(
-            example,
-            not is_false(example, (start, end)),
-            not is_subjective(example, (start, end)),
-            all_of(facts)["entailment"] if facts else 1,
-            bool(facts) and likeliest(all_of(facts)) != "entailment",
-            _checked_words(example, parts),
-        )
+def _unit(verdict: Verdict, span: Span, claim_model: ClaimModel) -> _Unit:
+    example, (start, end) = verdict.example, span
+    parts = [part for part in verdict.parts if start <= part.start and part.end <= end]
+    facts = [part.probabilities for part in parts if part.probabilities]
+    return _Unit(
+        example,
+        not is_false(example, span),
+        not is_subjective(example, span),
+        claim_model.probabilities(facts)["entailment"],
+        any(part.label not in (None, "entailment") for part in parts),
+        _checked_words(example, parts),
+    )
 
 
 def _row(verdict: Verdict) -> _Unit:
@@ -82,15 +84,23 @@ def _checked_words(example: Example, parts: Sequence[Part]) -> int:
 
 
 def _figures(units: Sequence[_Unit], seed: int) -> dict[str, Any]:
+    """A unit with no fact has no score to rank by. It is counted, and is never flagged."""
     examples, *columns = zip(*units, strict=True)
     true, _, support, flagged, words = map(np.array, columns)
-    figures: dict[str, Any] = {"n": len(units), "false": int((~true).sum()), "intervals": {}}
-    add_auroc(figures, true, support, clusters_of(examples), seed)
+    ranked = words > 0
+    figures: dict[str, Any] = {
+        "n": len(units),
+        "false": int((~true).sum()),
+        "no_fact": int((~ranked).sum()),
+        "false_with_no_fact": int((~ranked & ~true).sum()),
+        "intervals": {},
+    }
+    add_auroc(figures, true[ranked], support[ranked], clusters_of(examples)[ranked], seed)
     if "auroc" not in figures:
         return figures
-    wrongly, rightly, _ = roc_curve(~true, -support, drop_intermediate=False)
+    wrongly, rightly, _ = roc_curve(~true[ranked], -support[ranked], drop_intermediate=False)
     return figures | {
-        "blind_auroc": float(roc_auc_score(true, -words)),
+        "blind_auroc": float(roc_auc_score(true[ranked], -words[ranked])),
         "false_flagged": float(flagged[~true].mean()),
         "true_flagged": float(flagged[true].mean()),
         "false_flagged_at_quarter": float(rightly[wrongly <= TRUE_FLAGGED].max()),

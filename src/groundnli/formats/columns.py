@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from groundnli.core.errors import GroundnliError
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 from groundnli.formats import conversations
 from groundnli.formats.conversations import as_turns, content_key, is_answer, is_conversation
 from groundnli.formats.nesting import claims_at, values_at

@@ -12,7 +12,7 @@ from pathlib import Path
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example, Photo
 from groundnli.core.labels import Gold, parse_gold
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 from groundnli.formats.claim_rows import claim_rows
 from groundnli.formats.columns import ONE_PREMISE, resolve_columns
 from groundnli.formats.nesting import Place

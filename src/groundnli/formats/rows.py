@@ -14,7 +14,7 @@ from zlib import error as ZlibError
 
 from groundnli.core.errors import GroundnliError, first_line
 from groundnli.core.limits import MAX_ROW_CHARACTERS
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 
 _DEEPEST = 50
 _OTHER_NAMES = {"answer", "response", "output", "prediction", "completion", "filename", "filepath"}

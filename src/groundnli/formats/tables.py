@@ -9,9 +9,9 @@ from typing import Any
 from more_itertools import consume, spy
 
 from groundnli.core.errors import GroundnliError
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 from groundnli.formats.files.captioned_folders import read_captioned_folder
-from groundnli.formats.files.delimited import Dialect
+from groundnli.formats.files.delimited import CsvFormat
 from groundnli.formats.files.json_rows import JsonLayout
 from groundnli.formats.files.tars import read_tar
 from groundnli.formats.nesting import values_at
@@ -197,5 +197,5 @@ def _read_rows(path: Path, encoding: str | None, naming: Naming, is_results: boo
         return read_tar(path, encoding)
     if extension in JSON_FORMATS:
         return JsonLayout.of(path, encoding, naming.is_known).rows(path, encoding)
-    dialect = Dialect.of(path, encoding, naming)
+    dialect = CsvFormat.of(path, encoding, naming)
     return dialect.rows(path, encoding, is_results=is_results) if dialect else iter(())

@@ -17,8 +17,8 @@ from groundnli.core.labels import Label
 from groundnli.formats.photos import open_photo
 from groundnli.generation.agreement import most_agreed_first
 from groundnli.generation.edits import edits
-from groundnli.judging.models import Models
-from groundnli.judging.readers.prompts import CAPTION_REQUEST, question_about
+from groundnli.judging.backends import Backends
+from groundnli.judging.features.prompts import CAPTION_REQUEST, question_about
 from groundnli.runtime.hardware import require_torch
 from groundnli.runtime.processes import PerProcess
 
@@ -37,12 +37,12 @@ _PREAMBLE = re.compile(
 class PretrainedGenerator(Generator, PerProcess):
     """Starts from the premise and from the vision model's captions, and rewrites and edits them."""
 
-    def __init__(self, models: Models, seed: int = 0) -> None:
-        self._models, self._seed = models, seed
+    def __init__(self, backends: Backends, seed: int = 0) -> None:
+        self._backends, self._seed = backends, seed
 
     @property
     def signature(self) -> str:
-        models = f"{WRITING_MODEL}|{self._models.names['image']}"
+        models = f"{WRITING_MODEL}|{self._backends.names['image']}"
         return f"generator:default#1|{models}|seed:{self._seed}|edits:3"
 
     def generate_many(
@@ -80,10 +80,10 @@ class PretrainedGenerator(Generator, PerProcess):
     def _captions(self, photo: Photo) -> list[str]:
         """The one that the vision model agrees with most comes first."""
         open_photo(photo)  # A mistyped path should not wait for the model to load.
-        model: Descriptions = self._models.vision_with(Descriptions)
+        model: Descriptions = self._backends.vision_with(Descriptions)
         written = model.describe(photo, CAPTION_REQUEST, _CAPTIONS, self._seed)
         captions = [_PREAMBLE.sub("", caption).capitalize() for caption in written]
-        (margins,) = self._models.vision.margins(
+        (margins,) = self._backends.vision.margins(
             [Query(photo, list(map(question_about, captions)))]
         )
         if isinstance(margins, GroundnliError):
@@ -97,4 +97,4 @@ class PretrainedGenerator(Generator, PerProcess):
     def _rewriter(self) -> "Rewriter":
         from groundnli.generation.rewriter import Rewriter
 
-        return Rewriter(WRITING_MODEL, self._models.compute)
+        return Rewriter(WRITING_MODEL, self._backends.compute)

@@ -13,7 +13,7 @@ from groundnli.core.generators import Generator, Sentence
 from groundnli.core.judges import WINDOW, Judge
 from groundnli.core.labels import LABELS, Label
 from groundnli.core.limits import MAX_SENTENCES
-from groundnli.core.screening import Demands
+from groundnli.core.validation import Requirements
 from groundnli.core.verdicts import Verdict
 
 Outcome = list[Sentence] | GroundnliError
@@ -43,8 +43,10 @@ class VerifiedGenerator(Generator):
         self._photo_judge = photo_judge
         self.generator, self._judge, self._verify = generator, judge, verify and judge is not None
         self.labels = generator.labels
-        self._demands = Demands(generator.sources, generator.needs).using(use, "The generator")
-        self.sources, self.needs = self._demands.sources, self._demands.needs
+        self._requirements = Requirements(generator.sources, generator.needs).using(
+            use, "The generator"
+        )
+        self.sources, self.needs = self._requirements.sources, self._requirements.needs
 
     @property
     def signature(self) -> str:
@@ -61,7 +63,7 @@ class VerifiedGenerator(Generator):
                 short = [
                     p for p, got in enumerate(outcomes) if isinstance(got, list) and len(got) < n
                 ]
-                asked = [self._demands.shown(window[place]) for place in short]
+                asked = [self._requirements.shown(window[place]) for place in short]
                 proposed = list(self.generator.generate_many(asked, pool))
                 for place, request, new in zip(short, asked, proposed, strict=True):
                     outcomes[place] = self._add(request, outcomes[place], new, n)
@@ -73,7 +75,9 @@ class VerifiedGenerator(Generator):
         """Entailments, each of the one before and of the first source. It stops at nothing new."""
         if "premise" not in self.sources and steps > 1:
             raise GroundnliError("A chain needs a generator that reads a premise.")
-        source = self._demands.shown(Example("", premise=premise, image=image, label="entailment"))
+        source = self._requirements.shown(
+            Example("", premise=premise, image=image, label="entailment")
+        )
         chain: list[Sentence] = []
         while len(chain) < steps:
             photo = image if not chain or "image" in self.needs else None
@@ -100,8 +104,8 @@ class VerifiedGenerator(Generator):
             return GroundnliError(f'the label "{request.label}" is not one of {", ".join(LABELS)}')
         if request.label not in self.labels:
             return GroundnliError(f"this generator writes only for {' and '.join(self.labels)}")
-        problem = self._demands.fault(replace(request, claim="unwritten"))
-        problem = problem or self._demands.lack(request, purpose="to write from")
+        problem = self._requirements.fault(replace(request, claim="unwritten"))
+        problem = problem or self._requirements.lack(request, purpose="to write from")
         return GroundnliError(problem) if problem else None
 
     def _add(self, request: Example, kept: Outcome, new: Outcome, n: int) -> Outcome:

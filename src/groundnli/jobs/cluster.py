@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 from groundnli.core.errors import GroundnliError, first_line, needing_extra
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from more_itertools import duplicates_everseen
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example, Source
 from groundnli.core.labels import Label
-from groundnli.core.screening import Demands
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
+from groundnli.core.validation import Requirements
 from groundnli.formats.examples import ExampleFile
 from groundnli.formats.photos import photo_problem
 from groundnli.jobs.selection import Skipped, read_ids, select
@@ -31,14 +31,14 @@ class Dataset:
 
     def usable(
         self,
-        demands: Demands,
+        requirements: Requirements,
         *,
         keep_extra: bool = True,
         labels: Collection[Label] = (),
         skipped: Skipped | None = None,
     ) -> tuple[list[Example], Skipped]:
-        """The rows that have a gold label and what is demanded. It is an error if none has."""
-        examples = self.file.read(labelled=True, required=self.required_fields(demands.needs))
+        """The rows that have a gold label and what is required. It is an error if none has."""
+        examples = self.file.read(labelled=True, required=self.required_fields(requirements.needs))
         if labels:
             examples = (example for example in examples if example.label in labels)
         if not keep_extra:
@@ -49,7 +49,7 @@ class Dataset:
         skipped = skipped or Skipped()
         usable = select(
             examples,
-            demands,
+            requirements,
             photo_problem,
             skipped,
             require_image=self.require_image,

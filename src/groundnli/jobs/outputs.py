@@ -8,7 +8,7 @@ from pathlib import Path
 from more_itertools import flatten
 
 from groundnli.core.errors import GroundnliError
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 from groundnli.formats.writing import check_format, write_records
 from groundnli.jobs.journal import Journal, Record, Result
 from groundnli.jobs.runner import Destination, Job, progress_in_words, run_job

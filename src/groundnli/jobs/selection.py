@@ -10,7 +10,7 @@ from typing import Any
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example, Photo
-from groundnli.core.screening import Demands
+from groundnli.core.validation import Requirements
 from groundnli.formats.examples import FIELDS
 from groundnli.formats.rows import read_lines
 from groundnli.formats.tables import read_fields
@@ -55,25 +55,25 @@ class Skipped:
 
 def select(
     examples: Iterable[Example],
-    demands: Demands,
+    requirements: Requirements,
     photo_problem: Callable[[Photo], str | None],
     skipped: Skipped,
     *,
     require_image: bool = False,
     limit: int | None = None,
 ) -> list[Example]:
-    """The first `limit` examples that have a gold label and all that is demanded."""
+    """The first `limit` examples that have a gold label and all that is required."""
     problem_of: Callable[..., str | None] = cache(photo_problem)
-    reads_photo = require_image or "image" in demands.sources
+    reads_photo = require_image or "image" in requirements.sources
     usable: list[Example] = []
     for example in examples:
-        if fault := demands.fault(example):
+        if fault := requirements.fault(example):
             skipped.add("failed", example, fault)
         elif example.label is None:
             skipped.add("no_label", example, "its label is empty, - or -1")
         elif require_image and example.image is None:
             skipped.add("no_photo", example, "it names no photo")
-        elif lack := demands.lack(example):
+        elif lack := requirements.lack(example):
             skipped.add("no_source", example, lack)
         elif reads_photo and example.image and (problem := problem_of(example.image)):
             skipped.add("no_photo", example, problem)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from groundnli.core.errors import GroundnliError
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 from groundnli.formats.sources import seen_from, shard_name
 from groundnli.jobs.datasets import Dataset
 from groundnli.runtime.files import text_hash

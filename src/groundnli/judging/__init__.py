@@ -1,1 +1,1 @@
-"""The default judge: signals, presets, and the calibration that makes probabilities of them."""
+"""The default judge. `pipeline.py` shows a claim's way through its five stages."""

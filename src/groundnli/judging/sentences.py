@@ -7,12 +7,12 @@ from more_itertools import chunked, take
 from sentencex import segment
 
 from groundnli.claims.sentences import sentence_spans
+from groundnli.core.aggregate import ClaimModel
 from groundnli.core.examples import Example, well_formed
 from groundnli.core.judges import WINDOW, Judge
 from groundnli.core.labels import LABELS
 from groundnli.core.limits import MAX_TEXT_CHARACTERS
 from groundnli.core.verdicts import Verdict
-from groundnli.judging.weighing import verdict_of
 
 
 def split_sentences(text: str) -> list[str]:
@@ -22,8 +22,10 @@ def split_sentences(text: str) -> list[str]:
 
 
 class SentenceJudge(Judge):
-    """Groups a judge's parts by sentence. A judge that has none is given each sentence, and the
-    paragraph is then as well supported as its weakest."""
+    """Adds a verdict on each sentence, by grouping a judge's parts.
+
+    A judge that gives no parts is asked about each sentence, and the weakest one decides.
+    """
 
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
@@ -36,7 +38,8 @@ class SentenceJudge(Judge):
 
     def check_many(self, examples: Iterable[Example]) -> Iterator[Verdict]:
         if self._judge.gives_parts:
-            yield from map(grouped, self._judge.check_many(examples))
+            for verdict in self._judge.check_many(examples):
+                yield _grouped(verdict, self._judge.claim_model)
             return
         for window in chunked(examples, WINDOW):
             split = [_sentences(example) for example in window]
@@ -45,13 +48,12 @@ class SentenceJudge(Judge):
                 yield _overall(example, take(len(parts), verdicts))
 
 
-def grouped(verdict: Verdict) -> Verdict:
+def _grouped(verdict: Verdict, claim_model: ClaimModel) -> Verdict:
     claim, sentences = verdict.example.claim, []
     for start, end in sentence_spans(claim) if verdict.parts else ():
         if parts := [part for part in verdict.parts if start <= part.start and part.end <= end]:
-            sentences.append(
-                verdict_of(replace(verdict.example, claim=claim[start:end]), parts, start)
-            )
+            sentence = replace(verdict.example, claim=claim[start:end])
+            sentences.append(claim_model.verdict(sentence, parts, start))
     if verdict.parts and not sentences:
         sentences = [replace(verdict, start=0)]
     return replace(verdict, sentences=tuple(sentences))

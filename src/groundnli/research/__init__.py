@@ -1,1 +1,1 @@
-"""The two papers: their corpus, models, training, tables and human studies."""
+"""The two papers: their corpus, training, tables and human studies."""

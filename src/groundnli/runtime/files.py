@@ -15,7 +15,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from groundnli.core.errors import GroundnliError
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 
 PHOTO_EXTENSIONS = ".jpg .jpeg .jfif .png .webp .avif .heic .heif .tif .tiff .gif .bmp .ppm".split()
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from groundnli.core.errors import needing_extra
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from functools import cache
 import torch
 
 from groundnli.core.errors import GroundnliError, first_line
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 from groundnli.runtime.hardware import cpu_threads
 
 log = logging.getLogger(__name__)

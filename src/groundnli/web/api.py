@@ -11,14 +11,14 @@ from typing import Any, Literal
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
-from groundnli.claims.cutting import cut
 from groundnli.claims.repairing import proposed_repair
+from groundnli.claims.splitting import cut
 from groundnli.core import limits
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.generators import Generator
 from groundnli.core.judges import Judge
-from groundnli.core.screening import Demands
+from groundnli.core.validation import Requirements
 from groundnli.core.verdicts import Verdict
 from groundnli.curation.explaining import Occlusion
 from groundnli.formats.photos import as_jpeg
@@ -72,7 +72,7 @@ def _route(request: type[Sources], answer: type[responses.Answer]) -> dict[str, 
 
 def api_app(judge: Judge, generator: Generator, access: Access, queue_places: int = 32) -> FastAPI:
     app = new_site("check.html", access, limits.MAX_REQUEST_BYTES, _DESCRIPTION)
-    queue, demands = ModelQueue(queue_places), Demands.of(judge)
+    queue, requirements = ModelQueue(queue_places), Requirements.of(judge)
 
     @app.get("/v1/health", response_model=responses.Health)
     async def health() -> dict[str, Any]:
@@ -92,7 +92,7 @@ def api_app(judge: Judge, generator: Generator, access: Access, queue_places: in
     async def check(request: Request) -> dict[str, Any]:
         """Gives `verdicts`: for each claim, the object that `groundnli check --json` prints."""
         asked, sources = await received(request, CheckRequest)
-        if lack := demands.lack(sources):
+        if lack := requirements.lack(sources):
             raise GroundnliError(lack)
         if asked.sentences:
             _refuse_too_many_sentences(asked.claims)

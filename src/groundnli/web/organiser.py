@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from more_itertools import nth
 
 from groundnli.core.errors import GroundnliError
-from groundnli.core.spelling import counted
+from groundnli.core.messages import counted
 from groundnli.formats.writing import write_table
 from groundnli.research.studies.analysis import analyze
 from groundnli.research.studies.answers import AnswerStore

@@ -14,7 +14,7 @@ import httpx2
 import openai
 
 from groundnli.core.errors import EndpointError, GroundnliError
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 
 KEY_VARIABLE = "GROUNDNLI_API_KEY"
 

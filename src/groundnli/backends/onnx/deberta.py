@@ -14,7 +14,7 @@ from groundnli.backends.loading import load_tokenizer, read_json
 from groundnli.backends.onnx.sessions import Builders, load_sessions, weight_bits
 from groundnli.runtime.hardware import Compute
 
-_DEFAULTS = {
+_DEFAULTS: dict[str, Any] = {
     "hidden_act": "gelu",
     "pooler_hidden_act": "gelu",
     "type_vocab_size": 0,

@@ -15,7 +15,7 @@ from groundnli.core.examples import Photo
 from groundnli.formats.photos import open_photo
 
 _SLOT = "{request}"
-_IMAGE_DEFAULTS = {
+_IMAGE_DEFAULTS: dict[str, Any] = {
     "max_image_size": {"longest_edge": 364},
     "image_mean": [0.5] * 3,
     "image_std": [0.5] * 3,

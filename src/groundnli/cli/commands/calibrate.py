@@ -4,17 +4,19 @@ from itertools import cycle
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Context, Exit, Option
 
 from groundnli.cli import options
-from groundnli.cli.groups import Rows, Scoring, with_groups
+from groundnli.cli.groups import JudgeOptions, Rows, with_groups
 from groundnli.cli.options import UsageError
+from groundnli.cli.outputs import claim_outputs
 from groundnli.cli.terminal import print_json, print_line
 from groundnli.runtime.files import prepare_output
 
 
 @with_groups
 def calibrate(
+    context: Context,
     data: Annotated[
         list[Path], Option(metavar="FILE", help="Three-way or true/false labels. Can be repeated.")
     ],
@@ -43,7 +45,7 @@ def calibrate(
     force: options.Force = False,
     as_json: options.AsJson = False,
     *,
-    scoring: Scoring,
+    judge_options: JudgeOptions,
 ) -> None:
     """Fit the default judge's probabilities to your labels, and propose a threshold.
 
@@ -51,9 +53,11 @@ def calibrate(
       groundnli calibrate --data dev.tsv --images photos --out mine.json
     """
     from groundnli.curation.calibrating import Calibrator
+    from groundnli.judging.calibration.stored import save_calibration
 
     if images and len(images) not in (1, len(data)):
         raise UsageError("Give --images once, or once for each --data.")
+    claim_outputs(context, out)
     prepare_output(out, overwrite=force)
     datasets = [
         Rows(folder, columns, encoding, labels, limit=limit, require_image=require_image).dataset(
@@ -61,15 +65,15 @@ def calibrate(
         )
         for path, folder in zip(data, cycle(images or [None]))
     ]
-    spec = scoring.spec()
+    spec = judge_options.spec()
     with options.passes(resume) as passes:
         calibrator = Calibrator(
-            spec.scoring, passes, spec.use, captions, wrong_photos, seed, false_weight
+            spec.config, passes, spec.use, captions, wrong_photos, seed, false_weight
         )
         calibration, cut = calibrator.fit(datasets)
     calibrator.skipped.report()
-    calibration.save(out)
-    pairs = {name: head.pairs for name, head in calibration.heads.items()}
+    save_calibration(calibration, out)
+    pairs = {name: model.cases for name, model in calibration.facts.items()}
     if as_json:
         print_json({"out": str(out), "pairs": pairs, **calibrator.skipped.figures(), **cut})
     else:

@@ -128,7 +128,7 @@ def check(
     elif sample:
         from groundnli.curation.sampling import check_sample
 
-        usage = spec.scoring.models.server.usage if spec.endpoint else None
+        usage = spec.config.backends.server.usage if spec.endpoint else None
         results, estimate = check_sample(
             judge, rows.dataset(input_path), destination, sample, threshold, seed, usage
         )

@@ -32,7 +32,7 @@ def crossval(
     Example:
       groundnli crossval mbimpm bimpm --train train.tsv --images photos --out folds
     """
-    from groundnli.research.recipes.loading import load_recipes
+    from groundnli.trained.recipes.loading import load_recipes
 
     output = Output(as_json, markdown)
     recipes = load_recipes([a, b], options.assignments("--set", settings))

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Context, Option, Typer
 
 from groundnli.cli import options
-from groundnli.cli.groups import Reading, Rows, with_groups
+from groundnli.cli.groups import InputOptions, Rows, with_groups
 from groundnli.cli.options import UsageError
 from groundnli.cli.outputs import claim_outputs
 from groundnli.cli.terminal import print_json, print_line, print_table, say
@@ -97,7 +97,7 @@ def stats(
     force: options.Force = False,
     as_json: options.AsJson = False,
     *,
-    rows: Reading,
+    rows: InputOptions,
 ) -> None:
     """Count labels, sentence lengths, and the photos that splits share.
 
@@ -215,7 +215,7 @@ def features(
     device: options.Device = None,
     as_json: options.AsJson = False,
     *,
-    rows: Reading,
+    rows: InputOptions,
 ) -> None:
     """Extract photo features ahead of training. It is safe to interrupt.
 

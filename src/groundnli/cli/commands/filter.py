@@ -1,5 +1,6 @@
 """groundnli filter"""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -11,10 +12,17 @@ from groundnli.cli.terminal import print_json, print_line
 
 _STAYING = {
     "supported": "by the judge",
+    "cant_tell": "where it can't tell",
     "repaired": "repaired",
     "keep": "by review",
     "edit": "edited in review",
     "unjudged": "that were not judged",
+}
+_GOING = {
+    "contradicted": "contradicted",
+    "no_fact": "with no fact",
+    "unsupported": "with too little support",
+    "drop": "by review",
 }
 
 
@@ -23,6 +31,7 @@ def filter_rows(
     output: Annotated[
         Path, Option(metavar="PATH", help="The cleaned set: a file or, for a folder, a folder.")
     ],
+    strict: Annotated[bool, Option("--strict", help="Keep only the Supported rows.")] = False,
     threshold: Annotated[
         float | None, Option(min=0, max=1, metavar="P", help="Keep rows with this much support.")
     ] = None,
@@ -30,7 +39,7 @@ def filter_rows(
         float | None, Option(min=0, max=1, metavar="SHARE", help="Keep this share: the best.")
     ] = None,
     repair: Annotated[
-        bool, Option("--repair", help="Keep a failing claim if its false parts can be cut.")
+        bool, Option("--repair", help="Keep a row if its Contradicted parts can be cut.")
     ] = False,
     rejected: Annotated[Path | None, Option(metavar="PATH", help="Write the rest here.")] = None,
     scores: Annotated[bool, Option("--scores", help="Add the verdict's columns.")] = False,
@@ -40,7 +49,9 @@ def filter_rows(
     force: options.Force = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Copy the checked data set, in its own format, with only its supported rows.
+    """Copy the checked data set, in its own format, without its false rows.
+
+    By default, a row goes only if it is Contradicted or has no fact.
 
     Examples:
       groundnli filter results.jsonl --output clean.csv
@@ -49,11 +60,11 @@ def filter_rows(
     from groundnli.curation.cleaning.filtering import filter_input
     from groundnli.curation.cleaning.rule import Rule
 
-    if threshold is not None and keep is not None:
-        raise UsageError("--threshold and --keep do not go together.")
+    if strict + (threshold is not None) + (keep is not None) > 1:
+        raise UsageError("--strict, --threshold and --keep do not go together.")
     counts = filter_input(
         results,
-        Rule(threshold, keep, repair),
+        Rule(threshold, keep, repair, strict),
         output,
         rejected=rejected,
         moved_to=moved_to,
@@ -64,8 +75,18 @@ def filter_rows(
     if as_json:
         print_json({"rows": counts.total(), "kept": kept, "by_reason": dict(counts)})
         return
-    why = ", ".join(
-        f"{counts[reason]:,} {words}" for reason, words in _STAYING.items() if counts[reason]
-    )
     written = " and ".join(map(str, filter(None, (output, rejected))))
-    print_line(f"Kept {kept:,} of {counts.total():,} rows{why and f': {why}'}. Wrote {written}.")
+    print_line(
+        f"Kept {kept:,} of {counts.total():,} rows{_why(counts, _STAYING)}. Wrote {written}."
+    )
+    if kept < counts.total():
+        print_line(f"Dropped {counts.total() - kept:,}{_why(counts, _GOING)}.")
+    if counts["cant_tell"]:
+        print_line(
+            "To be stricter, use --strict (only Supported rows), --threshold P or --keep SHARE."
+        )
+
+
+def _why(counts: Counter[str], reasons: dict[str, str]) -> str:
+    named = [f"{counts[reason]:,} {words}" for reason, words in reasons.items() if counts[reason]]
+    return f": {', '.join(named)}" if named else ""

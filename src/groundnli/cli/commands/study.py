@@ -14,7 +14,7 @@ from groundnli.cli.results import Output
 from groundnli.cli.terminal import print_line, say
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Use
-from groundnli.core.spelling import counted
+from groundnli.core.messages import counted
 from groundnli.formats.writing import check_format, write_records
 from groundnli.runtime.files import prepare_output, write_json
 

@@ -15,7 +15,7 @@ from groundnli.cli.terminal import print_json, print_line, print_table
 
 def _list_recipes(asked: bool) -> None:
     if asked:
-        from groundnli.research.recipes.loading import load_recipe, recipe_names
+        from groundnli.trained.recipes.loading import load_recipe, recipe_names
 
         rows = [(name, load_recipe(name).about) for name in recipe_names()]
         print_table(["recipe", "what it is"], rows, text_columns=2)
@@ -51,7 +51,7 @@ def train(
     Example:
       groundnli train mbimpm --train train.tsv --dev dev.tsv --images photos --out runs/mbimpm
     """
-    from groundnli.research.recipes.loading import load_recipe
+    from groundnli.trained.recipes.loading import load_recipe
 
     if resume and force:
         raise UsageError("--resume and --force do not go together.")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from more_itertools import chunked
 
-from groundnli.core.spelling import counted
+from groundnli.core.messages import counted
 from groundnli.curation.cleaning.filtering import (
     NoInputError,
     files_behind,

@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 from groundnli.core.errors import GroundnliError
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 from groundnli.curation.cleaning.outcomes import OutcomeIndex, RowOutcome
 from groundnli.curation.cleaning.rule import Rule, outcomes
 from groundnli.curation.reviewing.photos import claim_checksum

@@ -1,32 +1,62 @@
 """The rule that says which rows stay, go or are repaired. `filter` and a review's export use it."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from groundnli.claims.repairing import repaired
+from groundnli.claims.repairing import is_contradicted, proposed_repair
+from groundnli.core.aggregate import ClaimModel
+from groundnli.core.labels import certain
 from groundnli.core.verdicts import Verdict
 from groundnli.curation.reviewing.review import Action
 from groundnli.curation.tallying import Gate
 from groundnli.formats.results import read_results
 
-Reason = Literal["supported", "unsupported", "repaired", "keep", "edit", "drop", "unjudged"]
-"""The three verbs are a reviewer's decisions."""
+Reason = Literal[
+    "supported",
+    "cant_tell",
+    "repaired",
+    "unjudged",
+    "contradicted",
+    "no_fact",
+    "unsupported",
+    "keep",
+    "edit",
+    "drop",
+]
+"""`unsupported` is under a bar that the user set. The three verbs are a reviewer's decisions."""
+DROPPED: tuple[Reason, ...] = ("contradicted", "no_fact", "unsupported", "drop")
 Decisions = Mapping[int, tuple[Action, str | None]]
 """By the number of its result: a reviewer's action, and the text of an edit."""
 
 
 @dataclass(frozen=True)
 class Rule:
+    """By default, only rows that are Contradicted or have no fact are dropped."""
+
     threshold: float | None = None
     keep: float | None = None
     """The share of the judged rows."""
     repair: bool = False
+    strict: bool = False
+    """Whether only Supported rows stay."""
     takes_labels: bool = False
     """Whether the threshold also goes for a bare label, whose support is 1, 0.5 or 0."""
+
+    def reason(self, verdict: Verdict) -> Reason:
+        if self.takes_labels:
+            return "supported" if verdict.support >= (self.threshold or 0) else "unsupported"
+        if self.strict or self.threshold is not None:
+            fails = Gate("unsupported", self.threshold).matches(verdict)
+            return "unsupported" if fails else "supported"
+        if verdict.has_contradiction:
+            return "contradicted"
+        if verdict.label == "entailment":
+            return "supported"
+        return "cant_tell" if _has_fact(verdict) else "no_fact"
 
 
 class Outcome(NamedTuple):
@@ -38,42 +68,50 @@ class Outcome(NamedTuple):
 
     @property
     def stays(self) -> bool:
-        return self.reason not in ("unsupported", "drop")
+        return self.reason not in DROPPED
 
 
 def outcomes(
     results: Path, rule: Rule | None, decisions: Decisions
 ) -> Iterator[tuple[Verdict, Outcome]]:
     """Each result with its outcome. A decision wins, and with no rule only decisions count."""
-    passes = _pass_test(results, rule or Rule())
+    is_best = None
+    if rule and rule.keep is not None:
+        is_best, lowest = _best_share(results, rule.keep)
+        rule = Rule(lowest, repair=rule.repair, takes_labels=True)  # The bar for a repaired row.
     for number, verdict in enumerate(read_results(results), 1):
         if number in decisions:
             yield verdict, Outcome(*decisions[number])
         elif rule is None or verdict.error is not None:
             yield verdict, Outcome("unjudged")
-        elif passes(number, verdict):
-            yield verdict, Outcome("supported")
         else:
-            yield verdict, _outcome_of_failing(verdict, rule)
+            outcome = Outcome(rule.reason(verdict))
+            if is_best is not None:
+                outcome = Outcome("supported" if is_best[number - 1] else "unsupported")
+            if rule.repair and not outcome.stays and (text := _repaired(verdict, rule)):
+                outcome = Outcome("repaired", text)
+            yield verdict, outcome
 
 
-def _outcome_of_failing(verdict: Verdict, rule: Rule) -> Outcome:
-    claim = verdict.example.claim
-    text = repaired(claim, verdict.parts) if rule.repair else None
-    # With nothing false in it, a row can still be under a bar that the user set.
-    if not text or (text == claim and (rule.threshold, rule.keep) != (None, None)):
-        return Outcome("unsupported")
-    return Outcome("repaired", None if text == claim else text)
+def _has_fact(verdict: Verdict) -> bool:
+    """Nonsense has a label too, but no model was asked, so it is neutral for certain."""
+    return any(
+        part.label and part.probabilities != certain("neutral")
+        for part in verdict.parts or verdict.sentences or [verdict]
+    )
 
 
-def _pass_test(results: Path, rule: Rule) -> Callable[[int, Verdict], bool]:
-    """Whether a result passes, by its number and verdict. A share reads the results once more."""
-    if rule.takes_labels:
-        return lambda _, verdict: verdict.support >= (rule.threshold or 0)
-    if rule.keep is None:
-        gate = Gate("unsupported", rule.threshold)
-        return lambda _, verdict: not gate.matches(verdict)
+def _repaired(verdict: Verdict, rule: Rule) -> str | None:
+    """The claim without its Contradicted parts, if the weakest of the others passes the rule."""
+    if not (text := proposed_repair(verdict.example.claim, verdict.parts)):
+        return None
+    rest = [part for part in verdict.parts if not is_contradicted(part)]
+    sourceless = replace(verdict.example, image=None, premise=None)
+    return None if rule.reason(ClaimModel().verdict(sourceless, rest)) in DROPPED else text
+
+
+def _best_share(results: Path, share: float) -> tuple[list[bool], float]:
+    """Whether each result is among the best, and the lowest support that is."""
     supports = np.fromiter((-1 if v.error else v.support for v in read_results(results)), float)
-    best = np.argsort(-supports, kind="stable")[: round(rule.keep * int((supports >= 0).sum()))]
-    is_best = np.isin(np.arange(len(supports)), best)
-    return lambda number, _: bool(is_best[number - 1])
+    best = np.argsort(-supports, kind="stable")[: round(share * int((supports >= 0).sum()))]
+    return np.isin(np.arange(len(supports)), best).tolist(), supports[best].min(initial=np.inf)

@@ -144,8 +144,7 @@ class Browser:
         }
 
     def _as_shown(self, row: Record) -> Record:
-        is_sound = row["label"] == "entailment"
-        repair = None if is_sound else _repair(row["claim"], json.dumps(row["parts"]))
+        repair = _repair(row["claim"], json.dumps(row["parts"]))
         shown = json.dumps(
             row | {"extra": None, "source": None, "repair": repair}, ensure_ascii=False
         )

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from groundnli.core.errors import GroundnliError, StaleError
 from groundnli.core.examples import well_formed
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 from groundnli.curation.reviewing.intake import SCHEMA, UPGRADES, take_in
 from groundnli.curation.reviewing.photos import ResultPhotos
 from groundnli.formats.results import read_results

@@ -12,7 +12,7 @@ import numpy as np
 from groundnli.claims.overlap import words_in
 from groundnli.claims.wording import is_content
 from groundnli.core.errors import GroundnliError
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 from groundnli.core.verdicts import Verdict
 from groundnli.curation.reviewing.review import Review
 from groundnli.evaluation.statistics.assisted import FEWEST_LABELS, assisted_rate

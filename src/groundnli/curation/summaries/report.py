@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 from groundnli.reports.tables import Table, percent, points, points_interval
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.judges import Judge
 from groundnli.core.labels import LABELS, Label
-from groundnli.core.screening import ANY_PAIR, Demands
+from groundnli.core.validation import ANY_PAIR, Requirements
 from groundnli.evaluation import foils
 from groundnli.evaluation.auditing import Audit
 from groundnli.evaluation.generated.figures import (
@@ -54,8 +54,8 @@ def evaluate_generation(
         texts = predicted_sentences(system, list(data.file.read()), examples)
         signature = f"predictions:{file_hash(system)}"
     else:
-        demands = Demands(system.sources, system.needs)
-        examples, skipped = data.usable(demands, labels=[label] if label else system.labels)
+        requirements = Requirements(system.sources, system.needs)
+        examples, skipped = data.usable(requirements, labels=[label] if label else system.labels)
         texts, signature = write_one_each(system, examples), system.signature
     references = references_of(examples, references_by)
     figures = {

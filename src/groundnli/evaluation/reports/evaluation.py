@@ -88,12 +88,16 @@ def _spans_table(levels: Mapping[str, Any]) -> Table:
         return f"{of[key]:.3f}" if key in of else ""
 
     return Table(
-        "Against the marked spans. Blind is the AUROC of the number of words checked.",
-        ["unit", "n", "false", "AUROC", "95% interval", "blind", "false flagged", "true flagged"],
+        "Against the marked spans. The AUROC leaves out what has no fact. Blind is the AUROC of "
+        "the number of words checked.",
+        [
+            *("unit", "n", "false", "no fact", "AUROC", "95% interval", "blind"),
+            *("false flagged", "true flagged"),
+        ],
         [
             [
-                *(name.replace("_", " "), f"{of['n']:,}", f"{of['false']:,}", cell(of, "auroc")),
-                _interval(of["intervals"].get("auroc")),
+                *(name.replace("_", " "), f"{of['n']:,}", f"{of['false']:,}"),
+                *(f"{of['no_fact']:,}", cell(of, "auroc"), _interval(of["intervals"].get("auroc"))),
                 *(cell(of, key) for key in ("blind_auroc", "false_flagged", "true_flagged")),
             ]
             for name, of in levels.items()

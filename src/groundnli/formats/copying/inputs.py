@@ -18,7 +18,7 @@ from groundnli.formats.copying.tars import SCORES_ENDING, copy_tar
 from groundnli.formats.copying.texts import copy_delimited, copy_json
 from groundnli.formats.examples import ExampleFile
 from groundnli.formats.files.captioned_folders import read_captioned_folder
-from groundnli.formats.files.delimited import Dialect
+from groundnli.formats.files.delimited import CsvFormat
 from groundnli.formats.files.json_rows import JsonLayout
 from groundnli.formats.rows import JSON_FORMATS, table_format
 from groundnli.formats.shards import METADATA, root_of
@@ -135,7 +135,7 @@ def _copy_table(file: ExampleFile, target: Path, changes: Changes) -> None:
     elif kind in JSON_FORMATS:
         layout = JsonLayout.of(path, encoding, file.naming.is_known)
         copy_json(path, target, encoding, layout, changes)
-    elif dialect := Dialect.of(path, encoding, file.naming):
+    elif dialect := CsvFormat.of(path, encoding, file.naming):
         copy_delimited(path, target, encoding, dialect, changes)
     else:
         shutil.copyfile(path, target)  # An empty shard.

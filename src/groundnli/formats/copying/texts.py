@@ -13,7 +13,7 @@ from typing import Any, TextIO
 
 from groundnli.formats.copying.changes import SCORE_COLUMNS, Change, Changes
 from groundnli.formats.copying.json_patching import can_encode, patched
-from groundnli.formats.files.delimited import Dialect
+from groundnli.formats.files.delimited import CsvFormat
 from groundnli.formats.files.json_rows import JsonLayout, Member
 from groundnli.formats.files.json_text import DECODER
 from groundnli.formats.writing import escaped, is_live_formula, open_binary
@@ -25,7 +25,7 @@ LIVE_FORMULA = "a spreadsheet would run the text as a formula, and CSV cannot ma
 
 
 def copy_delimited(
-    path: Path, target: Path, encoding: str, dialect: Dialect, changes: Changes
+    path: Path, target: Path, encoding: str, dialect: CsvFormat, changes: Changes
 ) -> None:
     def rewritten(text: str, change: Change) -> str:
         record = change.record
@@ -113,14 +113,14 @@ def _copy_lines(
         copy.write(text)
 
 
-def _raw_cells(line: str, dialect: Dialect) -> list[str]:
+def _raw_cells(line: str, dialect: CsvFormat) -> list[str]:
     if not dialect.is_quoted:
         return line.split(dialect.delimiter)
     mark = re.escape(dialect.delimiter)
     return re.findall(rf'( *"(?:[^"]|"")*+"|[^{mark}]*){mark}', line + dialect.delimiter)
 
 
-def _written(content: Any, dialect: Dialect, old: str) -> str:
+def _written(content: Any, dialect: CsvFormat, old: str) -> str:
     """A cell's raw text. It is quoted if it must be, or if the cell that it replaces was."""
     text = "" if content is None else str(content)
     quoted = '"' + text.replace('"', '""') + '"'

@@ -41,7 +41,7 @@ cells if their quotation marks do not pair up."""
 
 
 @dataclass(frozen=True)
-class Dialect:
+class CsvFormat:
     header_line: int
     """0 if there is no header."""
     delimiter: str
@@ -49,7 +49,7 @@ class Dialect:
     is_quoted: bool = False
 
     @classmethod
-    def of(cls, path: Path, encoding: str | None, naming: Naming) -> "Dialect | None":
+    def of(cls, path: Path, encoding: str | None, naming: Naming) -> "CsvFormat | None":
         """The header is the early line that has the most known column names."""
         header = _find_header(read_lines(path, encoding), naming)
         return header and replace(header, is_quoted=header._needs_quoting(path, encoding))
@@ -90,16 +90,16 @@ class Dialect:
         return not has_even_rows(is_quoted=False) and has_even_rows(is_quoted=True)
 
 
-def _find_header(every_line: Lines, naming: Naming) -> Dialect | None:
+def _find_header(every_line: Lines, naming: Naming) -> CsvFormat | None:
     filled = ((n, line.rstrip("\r\n")) for n, line in every_line if line.strip())
     lines = list(islice(filled, LINES_SEARCHED_FOR_HEADER))
     if not lines:
         return None
     for pattern, names in _HEADERLESS.items():
         if pattern.fullmatch(lines[0][1]):
-            return Dialect(0, "\t", names)
+            return CsvFormat(0, "\t", names)
     candidates = [
-        Dialect(
+        CsvFormat(
             number,
             delimiter,
             column_names(next(_cells([line], delimiter=delimiter))),
@@ -112,7 +112,7 @@ def _find_header(every_line: Lines, naming: Naming) -> Dialect | None:
     is_header = any(naming.is_known(name) and not name.isdecimal() for name in best.names)
     if naming.by_position and not is_header and not all(map(str.isdecimal, candidates[0].names)):
         first = candidates[0]
-        return Dialect(0, first.delimiter, column_names([""] * len(first.names)))
+        return CsvFormat(0, first.delimiter, column_names([""] * len(first.names)))
     return best
 
 

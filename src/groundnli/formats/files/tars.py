@@ -84,7 +84,7 @@ def read_tar(path: Path, encoding: str | None) -> Iterator[Row]:
             if key in incomplete:
                 raise GroundnliError(
                     f"{path}: the files of {key} lie apart, and a sample's files must lie "
-                    "together. Pack it again with tar --sort=name."
+                    "together. Pack it again, sorted by name."
                 )
             try:
                 own = [_followed(file, linked) for file in files if file.key]

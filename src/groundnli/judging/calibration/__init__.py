@@ -1,1 +1,1 @@
-"""Turning signals into probabilities: heads, their files, and fitting them."""
+"""Stages 3 to 5: the fitted models and cut-offs that turn features into labels."""

@@ -1,90 +1,94 @@
-"""Choosing the heads for a scoring: the user's, the shipped ones, or failing those, unfitted."""
+"""Choosing each model of a calibration: the user's, else a shipped one, else an unfitted one."""
 
-import logging
+from collections.abc import Set
 from functools import cached_property
 from pathlib import Path
 
 from groundnli.core.errors import GroundnliError
-from groundnli.core.examples import Use, sources_of
-from groundnli.core.spelling import option
-from groundnli.judging.calibration.heads import Head, unfitted_head
-from groundnli.judging.calibration.stored import Calibration, shipped_for
-from groundnli.judging.scoring import Scoring
+from groundnli.core.examples import SOURCE_NAMES, Source, Use
+from groundnli.core.messages import option
+from groundnli.judging.calibration.models import UNFITTED, Calibration
+from groundnli.judging.calibration.stored import shipped_calibrations
+from groundnli.judging.config import JudgeConfig
 from groundnli.runtime.files import text_hash
-
-log = logging.getLogger(__name__)
-
-_CLAIMS_ABOUT: dict[Use, str] = {"image": "a photo", "premise": "a premise", "both": "both sources"}
+from groundnli.runtime.hub import model_identity
 
 
-class Heads:
-    """A head's doubts are told once, when it is first used."""
+class ChosenCalibration:
+    """`own` is the user's calibration, and `path` its name in messages."""
 
-    def __init__(self, scoring: Scoring, path: Path | None = None) -> None:
-        self._scoring, self._path = scoring, path
-        self._owners = shipped_for(scoring)
-        self._own = path and Calibration.load(path)
-        if self._own:
-            self._refuse_if_unfit(self._own)
-            self._owners |= dict.fromkeys(self._own.heads, self._own)
-        self.own = set(self._own.heads if self._own else ())
-        self.fitted = {use: owner.heads[use] for use, owner in self._owners.items()}
-        self._in_use: dict[Use, Head] = {}
-        self._told: set[str] = set()
+    def __init__(
+        self, config: JudgeConfig, own: Calibration | None = None, path: Path | None = None
+    ) -> None:
+        self._config, self._own, self._path = config, own, path
+        self._names = {s: model_identity(name) for s, name in config.backends.names.items()}
+        if own:
+            self._refuse_if_unfit(own)
+        shipped = shipped_calibrations()
+        preferred = [*(["snli"] if config.trust == "premise" else []), config.preset, *shipped]
+        self._candidates = [*filter(None, [own]), *(shipped[name] for name in preferred)]
+        self._origins = {use: self._origin(use) for use in UNFITTED.facts}
+        self.calibration = Calibration(
+            trust=config.trust,
+            facts={use: origin.facts[use] for use, origin in self._origins.items()},
+            claim=(own or shipped[config.preset]).claim,
+        )
+        self._warnings: dict[Source, str | None] = {}
 
     @cached_property
-    def digest(self) -> str:
-        return text_hash(repr(sorted(self.fitted.items())))
+    def signature(self) -> str:
+        """An upgrade may change the first part. Only the user changes the second."""
+        own = f"|calibration:{text_hash(self._own.model_dump_json())}" if self._own else ""
+        return f"shipped:{text_hash(self.calibration.model_dump_json())[:8]}{own}"
 
-    def __getitem__(self, use: Use) -> Head:
-        if use not in self._in_use:
-            for doubt in set(self._doubts(use)) - self._told:
-                log.warning("%s", doubt)
-                self._told.add(doubt)
-            self._in_use[use] = self.fitted.get(use) or unfitted_head(use, self._scoring.signals)
-        return self._in_use[use]
+    def warnings(self, sources: Set[Source]) -> list[str | None]:
+        for source in sources - self._warnings.keys():
+            self._warnings[source] = self._warning(source)
+        return [self._warnings[source] for source in sorted(sources)]
 
-    def _doubts(self, use: Use) -> list[str]:
-        models, roles = self._scoring.models, self._scoring.roles(sorted(sources_of(use)))
-        if use not in self.fitted:
-            names = " with ".join(dict.fromkeys(models.names[role] for role in roles))
-            return [
-                f"There is no calibration for {names} on {_CLAIMS_ABOUT[use]}, so these "
-                "probabilities are rough. Fit one with `groundnli calibrate`."
-            ]
-        owner, doubts = self._owners[use], []
-        name = self._path if owner is self._own else "The shipped calibration"
-        for role in filter(owner.models.__contains__, roles):
-            then, now = owner.models[role], models.identity(role)
-            if then.revision is None:
-                doubts.append(f"{name} does not say which revision of its models it was fitted on.")
-            elif then.revision != now.revision:
-                doubts.append(
-                    f"{name} was fitted on other weights of {now.model} ({then.revision[:7]}, "
-                    f"not {str(now.revision)[:7]}), so its probabilities may be off."
-                )
-            elif then.arithmetic not in (None, now.arithmetic):
-                doubts.append(
-                    f"{name} was fitted in {then.arithmetic} arithmetic, not {now.arithmetic}, "
-                    "so its probabilities differ a little."
-                )
-        return doubts
+    def _origin(self, use: Use) -> Calibration:
+        for candidate in self._candidates:
+            # The model for both sources reads only probabilities, so it suits any models.
+            if use in candidate.facts and (
+                use == "both" or not candidate.other_models(self._names, use)
+            ):
+                return candidate
+        return UNFITTED
+
+    def _warning(self, source: Source) -> str | None:
+        origin, backends = self._origins[source], self._config.backends
+        if origin is UNFITTED:
+            return (
+                f"There is no calibration for {backends.names[source]} on a "
+                f"{SOURCE_NAMES[source]}, so these probabilities are rough. "
+                "Fit one with `groundnli calibrate`."
+            )
+        name = self._path if origin is self._own else "The shipped calibration"
+        then, now = origin.models.get(source), backends.identity(source)
+        if then is None or then.revision is None:
+            return f"{name} does not say which revision of its models it was fitted on."
+        if then.revision != now.revision:
+            return (
+                f"{name} was fitted on other weights of {now.model} ({then.revision[:7]}, "
+                f"not {str(now.revision)[:7]}), so its probabilities may be off."
+            )
+        if origin is self._own and then.dtype not in (None, now.dtype):
+            return (
+                f"{name} was fitted in {then.dtype} arithmetic, not {now.dtype}, "
+                "so its probabilities differ a little."
+            )
+        return None
 
     def _refuse_if_unfit(self, own: Calibration) -> None:
-        if own.preset not in (None, self._scoring.preset):
+        if own.preset not in (None, self._config.preset):
             raise GroundnliError(
                 f"{self._path} is a calibration for the preset {own.preset}. "
                 f"Leave out {option('preset')}, or calibrate again."
             )
-        if self._scoring.whole and not own.whole:
+        for source in own.other_models(self._names, "both"):
+            naming = option("vision_model" if source == "image" else "text_model")
             raise GroundnliError(
-                f"{self._path} is a calibration for parts. "
-                f"Leave out {option('whole')}, or calibrate again with it."
-            )
-        for role in own.other_models(self._scoring, frozenset(own.signals)):
-            naming = option("vision_model" if role == "image" else "text_model")
-            raise GroundnliError(
-                f"{self._path} is a calibration for {own.models[role].model}, not for "
-                f"{self._scoring.models.names[role]}. Name its model with {naming}, "
+                f"{self._path} is a calibration for {own.models[source].model}, not for "
+                f"{self._config.backends.names[source]}. Name its model with {naming}, "
                 "or calibrate again."
             )

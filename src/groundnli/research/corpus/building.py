@@ -9,7 +9,7 @@ from typing import Any
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
 from groundnli.core.labels import LABELS
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 from groundnli.formats.examples import ExampleFile
 from groundnli.formats.writing import write_examples
 from groundnli.jobs.selection import HARD_IDS

@@ -6,7 +6,7 @@ from pathlib import Path
 from groundnli.core.errors import GroundnliError, PhotoError
 from groundnli.core.examples import Example
 from groundnli.core.labels import Label
-from groundnli.core.screening import ANY_PAIR, Demands
+from groundnli.core.validation import ANY_PAIR, Requirements
 from groundnli.formats.captions import read_captions, with_other_captions
 from groundnli.formats.photos import photo_digest
 from groundnli.formats.writing import check_format, write_examples
@@ -28,10 +28,10 @@ def split_files(paths: Iterable[Path]) -> list[Path]:
     return files
 
 
-def pooled(datasets: Iterable[Dataset], demands: Demands = ANY_PAIR) -> list[Example]:
+def pooled(datasets: Iterable[Dataset], requirements: Requirements = ANY_PAIR) -> list[Example]:
     examples = []
     for data in datasets:
-        usable, skipped = data.usable(demands)
+        usable, skipped = data.usable(requirements)
         skipped.report()
         examples += usable
     return examples

@@ -17,7 +17,7 @@ from urllib.request import Request, urlopen
 from more_itertools import last
 
 from groundnli.core.errors import GroundnliError, first_line
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 from groundnli.runtime.files import prepare_output, replacing
 from groundnli.runtime.progress import track
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from groundnli.core.examples import Example
 from groundnli.core.labels import LABELS, gold_name
-from groundnli.research.words.vocabulary import tokenize
+from groundnli.trained.words.vocabulary import tokenize
 
 
 def corpus_statistics(splits: Mapping[str, Iterable[Example]]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 from more_itertools import flatten
 
 from groundnli.core.errors import GroundnliError
-from groundnli.core.screening import Demands
+from groundnli.core.validation import Requirements
 from groundnli.evaluation.statistics.metrics import correctness
 from groundnli.evaluation.statistics.significance import cross_validated_t
 from groundnli.jobs.datasets import Dataset
@@ -17,9 +17,9 @@ from groundnli.jobs.judging import judge_all, without_failures
 from groundnli.jobs.selection import Skipped
 from groundnli.loading import JudgeSpec
 from groundnli.research.corpus.deriving import divide
-from groundnli.research.recipes.loading import Recipe
 from groundnli.research.training.trainings import Training
 from groundnli.runtime.files import write_json
+from groundnli.trained.recipes.loading import Recipe
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ def cross_validate(
 ) -> dict[str, Any]:
     """Each fold's two runs are kept in `out`, and those that are finished are not trained again."""
     sources = recipes[0].settings.sources | recipes[1].settings.sources
-    examples, skipped = data.usable(Demands(sources, sources), keep_extra=False)
+    examples, skipped = data.usable(Requirements(sources, sources), keep_extra=False)
     skipped.report()
     parts = divide(examples, [1] * folds, training.seed)
     results = []

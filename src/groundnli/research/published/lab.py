@@ -9,17 +9,17 @@ from more_itertools import chunked
 
 from groundnli.core.examples import BOTH, Example
 from groundnli.core.judges import Judge
-from groundnli.core.screening import Demands
-from groundnli.core.spelling import counted
+from groundnli.core.messages import counted
+from groundnli.core.validation import Requirements
 from groundnli.core.verdicts import Verdict
 from groundnli.formats.examples import ExampleFile
 from groundnli.jobs.datasets import Dataset
 from groundnli.jobs.judging import judge_all, without_failures
 from groundnli.jobs.selection import HARD_IDS, Skipped, read_ids
 from groundnli.loading import JudgeSpec
-from groundnli.research.recipes.loading import Recipe, load_recipe, load_recipes
-from groundnli.research.runs.folder import RunFolder
 from groundnli.research.training.trainings import Training
+from groundnli.trained.recipes.loading import Recipe, load_recipe, load_recipes
+from groundnli.trained.runs.folder import RunFolder
 
 _QUICK_PAIRS = {"train": 2000, "dev": 400, "test": 600}
 _AFFORDABLE = {"patience": "2", "aggregation": "max"}
@@ -60,7 +60,7 @@ class Lab:
 
     def examples(self, split: str) -> list[Example]:
         if split not in self._examples:
-            usable, skipped = self.dataset(split).usable(Demands(BOTH, BOTH), keep_extra=False)
+            usable, skipped = self.dataset(split).usable(Requirements(BOTH, BOTH), keep_extra=False)
             skipped.report()
             self._examples[split] = usable
         return self._examples[split]

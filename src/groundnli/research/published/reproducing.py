@@ -13,7 +13,7 @@ import numpy as np
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import BOTH, Example
 from groundnli.core.labels import LABELS
-from groundnli.core.screening import Demands
+from groundnli.core.validation import Requirements
 from groundnli.evaluation.auditing import Audit
 from groundnli.evaluation.reports.comparison import t_test_sentence
 from groundnli.evaluation.statistics.bootstrap import clusters_of, interval_over_seeds
@@ -113,7 +113,7 @@ def _foil(lab: Lab) -> Table:
     hard = _hard_examples(lab)
     backbone = lab.recipe("mbimpm").settings.model_dump()["backbone"]
     audit = Audit(lab.dataset("test"), backbone=backbone, device=lab.training.device)
-    trials, _ = audit.trials(Demands(BOTH, BOTH))
+    trials, _ = audit.trials(Requirements(BOTH, BOTH))
     if "least_similar" not in trials:
         raise GroundnliError("The test set has only one photo, so there is no foil.")
     foiled = [example for example in trials["least_similar"] if example.id in lab.hard_ids]

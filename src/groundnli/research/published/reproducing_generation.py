@@ -13,7 +13,7 @@ from groundnli.reports.tables import Table, decimal, percent
 from groundnli.research.corpus.building import SPLITS
 from groundnli.research.corpus.deriving import divide
 from groundnli.research.published.lab import Lab
-from groundnli.research.runs.generator import RunGenerator
+from groundnli.trained.runs.generator import RunGenerator
 
 _SHARES = (0.9, 0.05, 0.05)
 _COLUMNS = {"bleu_1": "BLEU-1", "meteor": "METEOR", "cider": "CIDEr", "perplexity": "perplexity"}

@@ -11,7 +11,7 @@ from typing import Any
 from more_itertools import map_reduce
 
 from groundnli.core.labels import LABELS
-from groundnli.core.spelling import counted
+from groundnli.core.messages import counted
 from groundnli.research.studies.agreement import Tags, agreement
 from groundnli.research.studies.answers import NO_TAG
 from groundnli.research.studies.design import PHOTO, TEXT, Kind

@@ -15,8 +15,8 @@ from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import BOTH, Example, Photo, Source, Use, sources_of
 from groundnli.core.generators import Decoding
 from groundnli.core.labels import gold_name
-from groundnli.core.screening import Demands
-from groundnli.core.spelling import counted
+from groundnli.core.messages import counted
+from groundnli.core.validation import Requirements
 from groundnli.evaluation.evaluating import verdicts_of
 from groundnli.evaluation.generated.evaluating import write_one_each
 from groundnli.evaluation.predictions import predicted_sentences
@@ -67,7 +67,7 @@ class StudyMaker:
         }
         shows |= {name: sources_of(use) for name, use in shown.items()}
         needed = frozenset().union(*shows.values())
-        usable, skipped = self.data.usable(Demands(needed, needed), labels=["entailment"])
+        usable, skipped = self.data.usable(Requirements(needed, needed), labels=["entailment"])
         skipped.report()
         examples = self._sample(list(unique_everseen(usable, lambda e: (e.photo_key, e.premise))))
         sentences = {
@@ -85,7 +85,7 @@ class StudyMaker:
         )
 
     def tagging(self, tag_list: Path | None) -> Design:
-        usable, skipped = self.data.usable(Demands(_PREMISE, _PREMISE))
+        usable, skipped = self.data.usable(Requirements(_PREMISE, _PREMISE))
         skipped.report()
         choices = _read_tags(tag_list) if tag_list else None
         return self._shared("tagging", self._sample(usable), {TAGS: _PREMISE}, choices)

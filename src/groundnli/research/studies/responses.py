@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from groundnli.core.errors import GroundnliError
-from groundnli.core.spelling import option
+from groundnli.core.messages import option
 from groundnli.formats.tables import read_fields
 from groundnli.research.studies.answers import AnswerStore
 from groundnli.research.studies.design import PHOTO, TAGS, TEXT, Kind

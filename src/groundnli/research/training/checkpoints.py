@@ -8,8 +8,8 @@ from safetensors.torch import save
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from groundnli.research.runs.folder import Epoch
 from groundnli.runtime.files import replacing
+from groundnli.trained.runs.folder import Epoch
 
 Weights = dict[str, Tensor]
 

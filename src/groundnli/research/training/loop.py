@@ -14,10 +14,6 @@ from torch.nn.functional import cross_entropy
 
 from groundnli.core.errors import GroundnliError
 from groundnli.reports.plots import learning_curve, save_plot
-from groundnli.research.recipes.settings import GeneratorSettings
-from groundnli.research.runs.batching import Collator, length_buckets
-from groundnli.research.runs.folder import Epoch, RunFolder, RunRecord
-from groundnli.research.runs.items import Item
 from groundnli.research.training.checkpoints import (
     Position,
     Weights,
@@ -28,6 +24,10 @@ from groundnli.research.training.checkpoints import (
 )
 from groundnli.runtime.progress import track
 from groundnli.runtime.torch_devices import deterministic_algorithms, fastest_dtype
+from groundnli.trained.recipes.settings import GeneratorSettings
+from groundnli.trained.runs.batching import Collator, length_buckets
+from groundnli.trained.runs.folder import Epoch, RunFolder, RunRecord
+from groundnli.trained.runs.items import Item
 
 log = logging.getLogger(__name__)
 

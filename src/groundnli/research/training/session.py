@@ -10,13 +10,13 @@ from accelerate import Accelerator
 from filelock import FileLock, Timeout
 
 from groundnli.core.errors import GroundnliError
-from groundnli.core.spelling import option
-from groundnli.research.runs.building import build_collator, untrained_model
-from groundnli.research.runs.folder import Plan, RunFolder, RunRecord
-from groundnli.research.runs.items import Item
+from groundnli.core.messages import option
 from groundnli.research.training.loop import Trainer
 from groundnli.runtime.files import prepare_output
 from groundnli.runtime.torch_devices import choose_device, limit_kernel_cache
+from groundnli.trained.runs.building import build_collator, untrained_model
+from groundnli.trained.runs.folder import Plan, RunFolder, RunRecord
+from groundnli.trained.runs.items import Item
 
 log = logging.getLogger(__name__)
 

@@ -9,14 +9,14 @@ from pathlib import Path
 from groundnli.core.errors import GroundnliError, PhotoError
 from groundnli.core.examples import Example
 from groundnli.core.labels import Label
-from groundnli.core.screening import Demands
+from groundnli.core.validation import Requirements
 from groundnli.jobs.datasets import Dataset
 from groundnli.jobs.selection import Skipped
-from groundnli.research.recipes.loading import Recipe
-from groundnli.research.recipes.settings import GeneratorSettings
-from groundnli.research.runs.folder import Plan, RunRecord
-from groundnli.research.runs.items import Item, ItemMaker
 from groundnli.research.training.session import Session
+from groundnli.trained.recipes.loading import Recipe
+from groundnli.trained.recipes.settings import GeneratorSettings
+from groundnli.trained.runs.folder import Plan, RunRecord
+from groundnli.trained.runs.items import Item, ItemMaker
 
 log = logging.getLogger(__name__)
 
@@ -36,9 +36,9 @@ class Training:
     ) -> tuple[RunRecord, int] | None:
         """The run's record and how many training rows were skipped, to the first process only."""
         session = self._open(out)
-        demands = Demands(recipe.settings.sources, recipe.settings.sources)
-        train_examples, skipped = train.usable(demands, keep_extra=False)
-        dev_examples, dev_skipped = dev.usable(demands, keep_extra=False)
+        requirements = Requirements(recipe.settings.sources, recipe.settings.sources)
+        train_examples, skipped = train.usable(requirements, keep_extra=False)
+        dev_examples, dev_skipped = dev.usable(requirements, keep_extra=False)
         skipped.report()
         dev_skipped.report()
         record = self._train(session, recipe, train_examples, dev_examples)

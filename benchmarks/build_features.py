@@ -1,0 +1,146 @@
+"""Rebuild the table of the dev sets' features, and today's columns of the migration's table.
+
+python benchmarks/build_features.py DATA
+
+DATA has answers/, descriptions/, documents/, snli/, photos/ and sugarcrepe/. It takes about an
+hour on two cores. The tables hold ids, offsets and numbers, and none of the data sets' text.
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow
+from claim_sets import (
+    answers,
+    captions,
+    changed_sentences,
+    copied_sentences,
+    descriptions,
+    documents,
+    snli,
+    titles,
+    with_another_caption,
+    with_another_snli_caption,
+    without,
+    wrong_photos,
+)
+from more_itertools import chunked
+from pyarrow import parquet
+from pydantic import TypeAdapter
+
+from groundnli.core.errors import GroundnliError
+from groundnli.core.labels import gold_name
+from groundnli.curation.calibrating import fact_label
+from groundnli.judging.calibration.migration import OLD_SIGNALS
+from groundnli.judging.features.records import Features
+from groundnli.judging.pipeline import split_and_read
+from groundnli.loading import JudgeSpec
+
+TABLE = Path(__file__).with_name("dev_features.parquet")
+READINGS = {"balanced": {}, "accurate": {"preset": "accurate"}, "snli": {"trust": "premise"}}
+FEATURES = TypeAdapter(Features)
+
+
+def dev_sets(data):
+    """For each way of reading, its sets. `fast` reads a part of what `balanced` does."""
+    pairs, texts = snli(data, "dev"), documents(data, "dev")
+    others, twins = with_another_snli_caption(data, pairs), captions(data, "dev")
+    copies = copied_sentences(texts)
+    return {
+        "balanced": {
+            "captions": twins,
+            "wrong photos": wrong_photos(twins),
+            "answers": answers(data, "dev"),
+            "descriptions": descriptions(data, "dev"),
+            "titles": titles(data, "dev"),
+            "wrong titles": wrong_photos(titles(data, "dev")),
+            "snli photos": without("premise", pairs),
+            "documents": texts,
+            "copies": copies,
+            "changed copies": changed_sentences(copies),
+            "snli premises": without("image", pairs),
+            "snli both": pairs,
+            "snli other captions": others,
+            "captions with a caption": with_another_caption(twins),
+        },
+        "accurate": {
+            "documents": texts[::7],  # Its text model is three times as slow.
+            "copies": copies,
+            "changed copies": changed_sentences(copies)[::4],
+            "snli premises": without("image", pairs),
+        },
+        "snli": {
+            "copies": copies,
+            "snli premises": without("image", pairs),
+            "snli both": pairs,
+            "snli other captions": others,
+        },
+    }
+
+
+def label_of(fact):
+    """A fact of a title that is mostly in a span of the kind "unseeable" is neutral."""
+    start, end = fact.piece.start, fact.piece.end
+    spans = [(a, b) for a, b, kind in fact.example.spans or () if kind == "unseeable"]
+    if sum(max(0, min(b, end) - max(a, start)) for a, b in spans) > (end - start) / 2:
+        return "neutral"
+    return None if (label := fact_label(fact)) is None else gold_name(label)
+
+
+def without_text(features):
+    photo = tuple(replace(own, weakest_words=None) for own in features.photo)
+    premise = features.premise and replace(features.premise, passages=())
+    return FEATURES.dump_python(replace(features, photo=photo, premise=premise), mode="json")
+
+
+def rows_of(config, sets):
+    named = [(name, example) for name, examples in sets.items() for example in examples]
+    named.sort(key=lambda pair: str(pair[1].image))  # So that each photo is encoded once.
+    for window in chunked(named, 64):
+        read = split_and_read(config, [example for _, example in window])
+        for (name, example), facts in zip(window, read, strict=True):
+            if isinstance(facts, GroundnliError):
+                raise facts
+            for fact, features in facts:
+                yield {
+                    "set": name,
+                    "id": example.id,
+                    "start": fact.piece.start,
+                    "end": fact.piece.end,
+                    "sources": sorted(example.sources),
+                    "claim_label": gold_name(example.label),
+                    "label": label_of(fact),
+                    "is_comment": fact.is_comment,
+                    "features": without_text(features),
+                }
+
+
+def renew_old_signals(rows):
+    """A fact that is no longer split at the same offsets has no features, and is passed over."""
+    found = {(r["reading"], r["set"], r["id"], r["start"], r["end"]): r["features"] for r in rows}
+    table = parquet.read_table(OLD_SIGNALS, columns=["set", "id", "start", "end", "signals"])
+    keys = [tuple(row.values()) for row in table.drop_columns("signals").to_pylist()]
+    today = [found.get(("balanced", *key)) for key in keys]
+    by_snli = [
+        found.get(("snli", *key)) if own and own["premise"] else own
+        for key, own in zip(keys, today, strict=True)
+    ]
+    for name, column in {"by_passages": today, "by_snli_model": by_snli}.items():
+        table = table.append_column(name, pyarrow.array(column))
+    parquet.write_table(table, OLD_SIGNALS, compression="zstd")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    backends, rows = {}, []
+    for reading, sets in dev_sets(parser.parse_args().data).items():
+        config = JudgeSpec(backends=backends, **READINGS[reading]).config
+        rows += [{"reading": reading, **row} for row in rows_of(config, sets)]
+    parquet.write_table(pyarrow.Table.from_pylist(rows), TABLE, compression="zstd")
+    renew_old_signals(rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,175 @@
+"""A calibration: the fact models, the claim model and the cut-offs."""
+
+import math
+from collections.abc import Mapping, Set
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, Field, FiniteFloat, model_validator
+
+from groundnli.backends.protocols import Identity
+from groundnli.core.aggregate import ClaimModel
+from groundnli.core.examples import BOTH, Source, Use, sources_of
+from groundnli.core.labels import LABELS, Label, Probabilities, certain, likeliest, reversed_labels
+from groundnli.judging.config import Preset, Trust
+from groundnli.judging.features.records import Features, Inputs, PhotoFeatures, PremiseFeatures
+
+Probability = Annotated[float, Field(ge=0, le=1)]
+FITTED_LABELS: tuple[Label, Label] = ("entailment", "contradiction")
+"""Neutral is the reference class, whose logit is always zero."""
+BIAS = "bias"
+
+_LOWEST_PROBABILITY = 1e-4
+
+
+class CutOffs(BaseModel):
+    """The probability from which a fact gets each label. A fact that reaches neither is neutral."""
+
+    entailment: Probability = 0.5
+    contradiction: Probability = 0.5
+
+    def label(self, probabilities: Probabilities) -> Label:
+        if probabilities["contradiction"] > self.contradiction:
+            return "contradiction"
+        return "entailment" if probabilities["entailment"] > self.entailment else "neutral"
+
+
+class FactModel(BaseModel):
+    """A multinomial logistic regression over named inputs. A missing weight is zero."""
+
+    weights: dict[Label, dict[str, FiniteFloat]]
+    cut_offs: CutOffs = CutOffs()
+    cases: int = 0
+    """How many labelled facts it was fitted on."""
+
+    def probabilities(self, inputs: Inputs) -> Probabilities:
+        inputs = {BIAS: 1, **inputs}
+        logits = [
+            sum(
+                weight * inputs.get(name, 0) for name, weight in self.weights.get(label, {}).items()
+            )
+            for label in LABELS
+        ]
+        odds = [math.exp(logit - max(logits)) for logit in logits]
+        return {label: own / sum(odds) for label, own in zip(LABELS, odds, strict=True)}
+
+
+class ScoredFact(NamedTuple):
+    features: Features
+    probabilities: Probabilities
+    evidence: dict[Source, Probabilities]
+    """What each source says on its own."""
+    basis: Use
+    """The sources that the probabilities rest on."""
+
+    def is_silent(self, source: Source) -> bool:
+        return likeliest(self.evidence[source]) == "neutral"
+
+
+class Calibration(BaseModel):
+    """It is stored as this very JSON object."""
+
+    format: Literal[3] = 3
+    fitted_on: str = ""
+    preset: Preset | None = None
+    """None if it reads only the premise, and so goes with any."""
+    whole: bool = False
+    trust: Trust = "either"
+    models: dict[Source, Identity] = {}
+    facts: dict[Use, FactModel]
+    claim: ClaimModel = ClaimModel()
+
+    @model_validator(mode="after")
+    def _has_known_inputs(self) -> Self:
+        for use, model in self.facts.items():
+            for weights in model.weights.values():
+                for name in weights.keys() - {BIAS, *INPUT_NAMES[use]}:
+                    raise ValueError(f'the model "{use}" reads the unknown input "{name}"')
+        return self
+
+    def score(self, features: Features, sources: Set[Source]) -> ScoredFact:
+        """A fact's probabilities. A source that is silent about the fact is left out."""
+        evidence = {source: self._of_source(features, source) for source in sorted(sources)}
+        basis: Use
+        speaking = [source for source, own in evidence.items() if likeliest(own) != "neutral"]
+        # SNLI was labelled by the premise alone, so there its silence is an answer.
+        trusts_premise = self.trust == "premise" and features.photo and features.premise
+        if set(speaking) == BOTH or trusts_premise:
+            basis, probabilities = "both", self.facts["both"].probabilities(joint_inputs(evidence))
+        else:
+            surest = min(speaking or evidence, key=lambda source: evidence[source]["neutral"])
+            basis, probabilities = surest, evidence[surest]
+        if features.denied:
+            evidence = {source: reversed_labels(own) for source, own in evidence.items()}
+            probabilities = reversed_labels(probabilities)
+        return ScoredFact(features, probabilities, evidence, basis)
+
+    def label(self, scored: ScoredFact) -> Label:
+        """What one source contradicts is not Supported, unless the premise is trusted."""
+        label = self.facts[scored.basis].cut_offs.label(scored.probabilities)
+        is_disputed = self.trust == "either" and self.sources_conflict(scored)
+        return "neutral" if label == "entailment" and is_disputed else label
+
+    def sources_conflict(self, scored: ScoredFact) -> bool:
+        labels = {self.facts[s].cut_offs.label(own) for s, own in scored.evidence.items()}
+        return labels == set(FITTED_LABELS)
+
+    def of_assertion(self, features: PhotoFeatures) -> Probabilities:
+        said = self.facts["image"].probabilities(features.inputs())
+        if features.presupposed:  # It fails only by being contradicted.
+            return said | {"entailment": said["entailment"] + said["neutral"], "neutral": 0}
+        return reversed_labels(said) if features.denied else said
+
+    def other_models(self, names: Mapping[Source, str], use: Use) -> list[Source]:
+        """The sources for which `use` was fitted on other models than those named."""
+        fitted = (source for source in sorted(sources_of(use)) if source in self.models)
+        return [source for source in fitted if self.models[source].model != names[source]]
+
+    def _of_source(self, features: Features, source: Source) -> Probabilities:
+        if source == "image":  # The weakest assertion decides.
+            return ClaimModel().probabilities(list(map(self.of_assertion, features.photo)))
+        if features.premise is None:
+            return certain("neutral")
+        return self.facts["premise"].probabilities(features.premise.inputs())
+
+
+def joint_inputs(evidence: Mapping[Source, Probabilities]) -> Inputs:
+    """The model for both sources reads only what the other two say."""
+    return {
+        f"{source}_log_{label}": math.log(max(own[label], _LOWEST_PROBABILITY))
+        for source, own in evidence.items()
+        for label in LABELS
+    }
+
+
+INPUT_NAMES: dict[Use, list[str]] = {
+    "image": list(PhotoFeatures(margin=0).inputs()),
+    "premise": list(PremiseFeatures().inputs()),
+    "both": list(joint_inputs(dict.fromkeys(sorted(BOTH), certain("neutral")))),
+}
+
+UNFITTED = Calibration(
+    facts={
+        # The models' own beliefs: Yes against No, and the text model's softmax.
+        "image": FactModel(
+            weights={
+                "entailment": {"margin": 0.5, "unseeable": -5},
+                "contradiction": {"margin": -0.5, "unseeable": -5},
+            }
+        ),
+        "premise": FactModel(
+            weights={
+                "entailment": {"entailment_logit": 1, "copied": 5},
+                "contradiction": {"contradiction_logit": 1, "new_subject": -5},
+            }
+        ),
+        # The product of the two sources' probabilities.
+        "both": FactModel(
+            weights={
+                label: {f"{s}_log_{label}": 1 for s in sorted(BOTH)}
+                | {f"{s}_log_neutral": -1 for s in sorted(BOTH)}
+                for label in FITTED_LABELS
+            }
+        ),
+    }
+)
+"""For a model that has no calibration, and where the fit of the shipped ones starts."""

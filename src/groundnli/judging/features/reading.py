@@ -1,0 +1,59 @@
+"""Reading the features of many claims: each photo once, and the premises in batches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from more_itertools import flatten
+
+from groundnli.claims.assertions import Assertion, assertions_of
+from groundnli.core.errors import GroundnliError
+from groundnli.judging.config import JudgeConfig
+from groundnli.judging.features.photo import read_photos
+from groundnli.judging.features.premise import read_premises
+from groundnli.judging.features.records import Features, PhotoFeatures
+from groundnli.judging.splitting import Fact
+
+
+def read(
+    config: JudgeConfig, claims: Sequence[Sequence[Fact]]
+) -> Iterator[list[Features] | GroundnliError]:
+    """For each claim, the features of each of its facts, or its first error."""
+    assertions = [list(map(_assertions, facts)) for facts in claims]
+    by_photo = read_photos(
+        config,
+        [
+            replace(fact.example, claim=assertion.text)
+            for fact, own in zip(flatten(claims), flatten(assertions), strict=True)
+            for assertion in own
+        ],
+    )
+    by_premise = read_premises(config, [fact for fact in flatten(claims) if fact.example.premise])
+    for facts, asserted in zip(claims, assertions, strict=True):
+        features, errors = [], []
+        for fact, own in zip(facts, asserted, strict=True):
+            premise = next(by_premise) if fact.example.premise else None
+            answers = [(assertion, next(by_photo)) for assertion in own]
+            photo = [_placed(f, fact, a) for a, f in answers if isinstance(f, PhotoFeatures)]
+            errors += [error for _, error in answers if isinstance(error, GroundnliError)]
+            if isinstance(premise, GroundnliError):
+                errors.append(premise)
+            else:
+                features.append(Features(tuple(photo), premise, denied=not fact.piece.holds))
+        yield errors[0] if errors else features
+
+
+def _assertions(fact: Fact) -> list[Assertion]:
+    """What the photo is asked about."""
+    is_asked = fact.example.image is not None and fact.is_readable and not fact.is_comment
+    return assertions_of(fact.piece.statement) if is_asked else []
+
+
+def _placed(features: PhotoFeatures, fact: Fact, assertion: Assertion) -> PhotoFeatures:
+    """The vision model's answers, with what the text alone tells about the assertion."""
+    return replace(
+        features,
+        unseeable=fact.kinds.unseeable,
+        comment=fact.kinds.comment,
+        denied=not assertion.holds,
+        presupposed=assertion.presupposed,
+    )

@@ -1,0 +1,118 @@
+"""The features of a fact, and the inputs that they give to the fact models."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+from groundnli.core.parts import Span
+
+Inputs = dict[str, float]
+"""A regression's inputs, by the names that a calibration's weights go by."""
+
+EVIDENCE_FOR = frozenset(
+    {"margin", "min_phrase_margin", "mean_word_gain", "total_word_loss", "entailment_logit"}
+)
+"""Inputs whose signs are fixed in a fit, so that a worse reading never raises a fact's support."""
+
+_CERTAIN_LOGIT = 20
+"""Stands in for the infinite logit of a model that gives its answer with no probability."""
+
+
+@dataclass(frozen=True)
+class PhotoFeatures:
+    """What the vision model says of one assertion. A signal that is not read stays zero."""
+
+    margin: float
+    """logit(Yes) - logit(No), on being asked whether the photo shows it."""
+    min_phrase_margin: float = 0
+    """The lowest such margin among its phrases."""
+    phrases_skipped: bool = False
+    """The margin left no doubt, so it stands in for those of the phrases."""
+    mean_word_gain: float = 0
+    """A word's gain is its log-likelihood with the photo, less that with a blank photo. This is
+    the mean over the content words."""
+    total_word_loss: float = 0
+    """The sum of the negative gains."""
+    unseeable: float = 0
+    """The probability that no photo could show the fact."""
+    comment: float = 0
+    """The probability that the fact is really a comment."""
+    denied: bool = False
+    """The fact says that this is not so. The model was asked about the positive form."""
+    presupposed: bool = False
+    """The fact takes it for granted, as "the dog is not red" does the dog."""
+    weakest_words: str | None = None
+    """The least supported phrase. It is for the user, and no input."""
+
+    def margin_alone(self) -> Self:
+        """As the preset `fast` would have read it."""
+        return replace(
+            self, min_phrase_margin=0, phrases_skipped=False, mean_word_gain=0, total_word_loss=0
+        )
+
+    def inputs(self) -> Inputs:
+        """The model's answers count only as far as a photo could show the fact."""
+        answers = {
+            "margin": self.margin,
+            "min_phrase_margin": self.min_phrase_margin,
+            "phrases_skipped": self.phrases_skipped,
+            "mean_word_gain": self.mean_word_gain,
+            "total_word_loss": self.total_word_loss,
+        }
+        seen = {name: _finite(value) * (1 - self.unseeable) for name, value in answers.items()}
+        return seen | {"unseeable": self.unseeable, "comment": self.comment}
+
+
+@dataclass(frozen=True)
+class PremiseFeatures:
+    """What the text model says of a fact, and how the fact's words match the premise."""
+
+    log_entailment: float = 0
+    log_neutral: float = 0
+    log_contradiction: float = 0
+    missing_words: float = 0
+    """The share of the fact's content words that the premise lacks."""
+    excerpted: bool = False
+    """The text model saw only some passages of the premise."""
+    copied: bool = False
+    """The premise has the sentence word for word, so no model was asked."""
+    new_subject: bool = False
+    """The text model suspects a contradiction, but the premise is about something else."""
+    passages: tuple[Span, ...] = ()
+    """What the fact was checked against. It is for the user, and no input."""
+
+    def inputs(self) -> Inputs:
+        neutral = _finite(self.log_neutral)
+        contradiction = 0 if self.new_subject else _finite(self.log_contradiction) - neutral
+        entailment = _finite(self.log_entailment) - neutral
+        return {
+            "entailment_logit": entailment,
+            # Of an excerpt, the model's doubt says less, since the passage may have been missed.
+            "excerpt_entailment_logit": entailment * self.excerpted,
+            "contradiction_logit": contradiction,
+            "missing_words": self.missing_words,
+            "excerpted": float(self.excerpted),
+            "copied": float(self.copied),
+            "new_subject": float(self.new_subject),
+        }
+
+
+@dataclass(frozen=True)
+class Features:
+    photo: tuple[PhotoFeatures, ...] = ()
+    """One for each of the fact's assertions. All of them must hold."""
+    premise: PremiseFeatures | None = None
+    denied: bool = False
+    """The fact is the answer "No", and the models were asked about the question's statement."""
+
+    @property
+    def has_probabilities(self) -> bool:
+        """False where a model gave only its answer."""
+        scores = [own.margin for own in self.photo]
+        if premise := self.premise:
+            scores += [premise.log_entailment, premise.log_neutral, premise.log_contradiction]
+        return all(map(math.isfinite, scores))
+
+
+def _finite(logit: float) -> float:
+    return float(logit) if math.isfinite(logit) else math.copysign(_CERTAIN_LOGIT, logit)

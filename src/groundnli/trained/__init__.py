@@ -1,0 +1,1 @@
+"""Trained models: their architectures, word vectors and recipes, and the runs that hold them."""
