@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --constraint constraints.txt --editable
 
-.PHONY: demo test quick browser
+.PHONY: demo test quick browser adapter calibrations
 
 demo: .venv/.installed
 	$(BIN)/python examples/demo.py
@@ -19,6 +19,15 @@ test:
 
 quick: .venv/.installed-dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 -m "not (slow or model or browser)"
+
+# These two remake what the default judge ships with. docs/adapter.md says what DATA must hold.
+adapter: .venv/.installed-dev
+	$(BIN)/python benchmarks/train_adapter.py "$(DATA)"
+	$(MAKE) calibrations
+
+calibrations: .venv/.installed-dev
+	$(BIN)/python benchmarks/build_features.py "$(DATA)"
+	$(BIN)/python benchmarks/fit_calibrations.py
 
 # The pages are tested in Chromium. Where it cannot be installed, those tests say that they skip.
 browser:

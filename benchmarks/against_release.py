@@ -3,8 +3,8 @@
 python benchmarks/against_release.py RELEASE_PYTHON DATA [--rounds 3] [--photos 6] [--git-url]
 
 It builds this checkout's wheel and installs it in a new environment. RELEASE_PYTHON is the Python
-of an environment that has the release, and DATA has sugarcrepe/. The two take turns, and each
-starts with an empty cache of converted models.
+of an environment that has the release, and DATA has sugarcrepe/ and answers/. The two take turns, and
+each starts with an empty cache of converted models.
 """
 
 import argparse
@@ -20,17 +20,30 @@ from statistics import median
 
 ROOT = Path(__file__).parents[1]
 THROUGHPUT = """
-import sys, time, groundnli
+import json, sys, time, groundnli
 from more_itertools import flatten, map_reduce
 
-rows = groundnli.read_examples(sys.argv[1] + "/test.tsv", sys.argv[1] + "/photos")
-(spare, *_), *photos = map_reduce(rows, lambda row: row.image).values()
-rows = list(flatten(photos[: int(sys.argv[2])]))
-judge = groundnli.load_judge(use="image", device="cpu")
-judge.check(spare.claim, spare.image)
-wall, cpu = time.perf_counter(), time.process_time()
-assert all(verdict.label for verdict in judge.check_many(rows))
-print([len(rows) / (time.perf_counter() - wall), len(rows) / (time.process_time() - cpu)])
+def by_photo(table):
+    rows = groundnli.read_examples(f"{data}/{table}", f"{data}/{table.split('/')[0]}/photos")
+    return list(map_reduce(rows, lambda row: row.image).values())
+
+data, count, side = sys.argv[1], int(sys.argv[2]), sys.argv[3]
+(spare, *_), *photos = (own for own in by_photo("sugarcrepe/test.tsv") if len(own) >= 3)
+true = [[row for row in own if row.label][:1] for own in photos]
+cases = {
+    "one caption a photo": ("balanced", true[:count]),
+    "three captions a photo": ("balanced", [own[:3] for own in photos[count : 2 * count]]),
+    "long answers": ("balanced", by_photo("answers/test.jsonl")[: max(1, count // 3)]),
+    "one caption, by this one's fast": ("fast" if side == "this" else "balanced", true[-count:]),
+}
+judges = {p: groundnli.load_judge(use="image", device="cpu", preset=p) for p, _ in cases.values()}
+rates = {}
+for case, (preset, own) in cases.items():
+    judges[preset].check(spare.claim, spare.image)
+    rows, start = list(flatten(own)), time.perf_counter()
+    assert all(verdict.label for verdict in judges[preset].check_many(rows))
+    rates[f"rows a second: {case}"] = len(rows) / (time.perf_counter() - start)
+print(json.dumps(rates))
 """
 
 
@@ -49,7 +62,7 @@ def gigabytes_on_disk(python):
 
 def first_verdict(python, photo, environment):
     """Seconds until the verdict is printed, then the whole process's CPU seconds and peak GB."""
-    command = [python, "-m", "groundnli", "check", "--json", "--image", photo, "A dog runs by."]
+    command = [python, "-m", "groundnli", "check", "--json", "--image", photo, "A man is standing."]
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
         json.loads(process.stdout.readline())
@@ -59,10 +72,10 @@ def first_verdict(python, photo, environment):
     return seconds, usage.ru_utime + usage.ru_stime, peak
 
 
-def measure(pythons, sugarcrepe, rounds, photo_count, scratch):
+def measure(pythons, data, rounds, photo_count, scratch):
     """Each figure's values, for each side."""
     figures = defaultdict(lambda: defaultdict(list))
-    photos = sorted((sugarcrepe / "photos").iterdir())
+    photos = sorted((data / "sugarcrepe/photos").iterdir())
     for turn in range(1 + rounds):
         for side, python in pythons.items():
             environment = os.environ | {"GROUNDNLI_CACHE": str(scratch / f"cache-{side}")}
@@ -70,9 +83,9 @@ def measure(pythons, sugarcrepe, rounds, photo_count, scratch):
             names = [f"{case}: {unit}" for unit in ("seconds", "CPU seconds", "peak GB")]
             values = list(first_verdict(python, photos[turn], environment))
             if turn and photo_count:
-                command = [python, "-c", THROUGHPUT, sugarcrepe, str(photo_count)]
-                names += ["claims a second", "claims a CPU second"]
-                values += json.loads(subprocess.check_output(command, env=environment))
+                command = [python, "-c", THROUGHPUT, data, str(photo_count), side]
+                rates = json.loads(subprocess.check_output(command, env=environment))
+                names, values = names + list(rates), values + list(rates.values())
             for name, value in zip(names, values, strict=True):
                 figures[name][side].append(value)
     return figures
@@ -101,8 +114,7 @@ def main():
             installed, seconds = install(requirement, scratch / source.replace(" ", "-"))
             print(f"from a {source}: {gigabytes_on_disk(installed):.3f} GB, in {seconds:.0f} s")
         pythons = {"release": arguments.release_python, "this": python or installed}
-        data = arguments.data / "sugarcrepe"
-        figures = measure(pythons, data, arguments.rounds, arguments.photos, scratch)
+        figures = measure(pythons, arguments.data, arguments.rounds, arguments.photos, scratch)
     print("\n| median | release | this | release / this |\n|---|--:|--:|--:|")
     for figure, sides in figures.items():
         old, new = map(median, sides.values())

@@ -2,11 +2,12 @@
 
 python benchmarks/build_features.py DATA
 
-DATA has answers/, descriptions/, documents/, snli/, photos/ and sugarcrepe/. It takes about an
-hour on two cores. The tables hold ids, offsets and numbers, and none of the data sets' text.
+DATA has answers/, descriptions/, documents/, objects/, snli/, photos/ and sugarcrepe/. It takes
+about an hour on two cores. The tables hold ids, offsets and numbers, and no text of the data sets.
 """
 
 import argparse
+from bisect import bisect
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,8 +17,10 @@ from claim_sets import (
     captions,
     changed_sentences,
     copied_sentences,
+    description_twins,
     descriptions,
     documents,
+    objects,
     snli,
     titles,
     with_another_caption,
@@ -29,6 +32,7 @@ from more_itertools import chunked
 from pyarrow import parquet
 from pydantic import TypeAdapter
 
+from groundnli.claims.sentences import sentence_spans
 from groundnli.core.errors import GroundnliError
 from groundnli.core.labels import gold_name
 from groundnli.curation.calibrating import fact_label
@@ -38,45 +42,57 @@ from groundnli.judging.pipeline import split_and_read
 from groundnli.loading import JudgeSpec
 
 TABLE = Path(__file__).with_name("dev_features.parquet")
-READINGS = {"balanced": {}, "accurate": {"preset": "accurate"}, "snli": {"trust": "premise"}}
+READINGS = {
+    "fast": {"preset": "fast"},
+    "balanced": {},
+    "accurate": {"preset": "accurate"},
+    "snli": {"trust": "premise"},
+    "untouched": {},
+}
 FEATURES = TypeAdapter(Features)
 
 
 def dev_sets(data):
-    """For each way of reading, its sets. `fast` reads a part of what `balanced` does."""
+    """For each way of reading, its sets."""
     pairs, texts = snli(data, "dev"), documents(data, "dev")
     others, twins = with_another_snli_caption(data, pairs), captions(data, "dev")
     copies = copied_sentences(texts)
+    by_photo = {
+        "captions": twins,
+        "wrong photos": wrong_photos(twins),
+        "answers": answers(data, "dev"),
+        "descriptions": descriptions(data, "dev"),
+        "titles": titles(data, "dev"),
+        "wrong titles": wrong_photos(titles(data, "dev")),
+        "snli photos": without("premise", pairs),
+    }
+    by_adapter = by_photo | {"description twins": description_twins(data, "dev")}
+    by_premise = {"copies": copies, "snli premises": without("image", pairs)}
+    by_both = {"snli both": pairs, "snli other captions": others}
+    changed = changed_sentences(copies)
     return {
+        "fast": by_adapter,
         "balanced": {
-            "captions": twins,
-            "wrong photos": wrong_photos(twins),
-            "answers": answers(data, "dev"),
-            "descriptions": descriptions(data, "dev"),
-            "titles": titles(data, "dev"),
-            "wrong titles": wrong_photos(titles(data, "dev")),
-            "snli photos": without("premise", pairs),
+            **by_adapter,
+            **by_premise,
+            **by_both,
+            "objects": objects(data, "dev"),
             "documents": texts,
-            "copies": copies,
-            "changed copies": changed_sentences(copies),
-            "snli premises": without("image", pairs),
-            "snli both": pairs,
-            "snli other captions": others,
+            "changed copies": changed,
             "captions with a caption": with_another_caption(twins),
         },
-        "accurate": {
-            "documents": texts[::7],  # Its text model is three times as slow.
-            "copies": copies,
-            "changed copies": changed_sentences(copies)[::4],
-            "snli premises": without("image", pairs),
-        },
-        "snli": {
-            "copies": copies,
-            "snli premises": without("image", pairs),
-            "snli both": pairs,
-            "snli other captions": others,
-        },
+        # Its text model is three times as slow.
+        "accurate": by_adapter
+        | by_premise
+        | {"documents": texts[::7], "changed copies": changed[::4]},
+        "snli": by_premise | by_both,
+        "untouched": by_photo | by_both,
     }
+
+
+def config_of(reading, backends=None):
+    config = JudgeSpec(backends={} if backends is None else backends, **READINGS[reading]).config
+    return replace(config, adapter=None) if reading == "untouched" else config
 
 
 def label_of(fact):
@@ -102,10 +118,12 @@ def rows_of(config, sets):
         for (name, example), facts in zip(window, read, strict=True):
             if isinstance(facts, GroundnliError):
                 raise facts
+            starts = [start for start, _ in sentence_spans(example.claim)]
             for fact, features in facts:
                 yield {
                     "set": name,
                     "id": example.id,
+                    "sentence": bisect(starts, fact.piece.start),
                     "start": fact.piece.start,
                     "end": fact.piece.end,
                     "sources": sorted(example.sources),
@@ -121,9 +139,11 @@ def renew_old_signals(rows):
     found = {(r["reading"], r["set"], r["id"], r["start"], r["end"]): r["features"] for r in rows}
     table = parquet.read_table(OLD_SIGNALS, columns=["set", "id", "start", "end", "signals"])
     keys = [tuple(row.values()) for row in table.drop_columns("signals").to_pylist()]
-    today = [found.get(("balanced", *key)) for key in keys]
+    today = [found.get(("untouched", *key)) or found.get(("balanced", *key)) for key in keys]
     by_snli = [
-        found.get(("snli", *key)) if own and own["premise"] else own
+        (other := found.get(("snli", *key))) and own | {"premise": other["premise"]}
+        if own and own["premise"]
+        else own
         for key, own in zip(keys, today, strict=True)
     ]
     for name, column in {"by_passages": today, "by_snli_model": by_snli}.items():
@@ -136,7 +156,7 @@ def main():
     parser.add_argument("data", type=Path)
     backends, rows = {}, []
     for reading, sets in dev_sets(parser.parse_args().data).items():
-        config = JudgeSpec(backends=backends, **READINGS[reading]).config
+        config = config_of(reading, backends)
         rows += [{"reading": reading, **row} for row in rows_of(config, sets)]
     parquet.write_table(pyarrow.Table.from_pylist(rows), TABLE, compression="zstd")
     renew_old_signals(rows)

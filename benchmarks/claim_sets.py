@@ -8,16 +8,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from more_itertools import map_reduce
+from num2words import num2words
 
 from groundnli import Example
 from groundnli.claims.assertions import is_negated
-from groundnli.claims.overlap import is_near_duplicate, stems_in
+from groundnli.claims.lexicon import pluralize
+from groundnli.claims.overlap import is_near_duplicate, stems_in, words_in
 from groundnli.claims.sentences import sentence_spans
 from groundnli.core.limits import MAX_PREMISE_CHARACTERS
 from groundnli.core.validation import Requirements
 from groundnli.evaluation.foils import true_claims_on_wrong_photos
 from groundnli.formats.captions import read_captions, with_other_captions
 from groundnli.formats.examples import ExampleFile
+from groundnli.generation.lexicon import CONTRASTS
 from groundnli.jobs.datasets import Dataset
 
 SNLI_PAIRS = {"dev": 270, "test": 450}
@@ -45,9 +48,21 @@ def snli(data, split):
     return labelled(data / f"snli/{split}.tsv", data / "photos", SNLI_PAIRS[split])
 
 
+def json_lines(path):
+    return list(map(json.loads, path.read_bytes().splitlines()))
+
+
+def described(data, split):
+    """The first pictures of scenes and people. "train" is half of dev, with none of those."""
+    rows = json_lines(data / f"descriptions/{'dev' if split == 'train' else split}.jsonl")
+    rows.sort(key=lambda row: row["kind"] not in ("SO", "PA"))
+    return (
+        rows[DESCRIBED_PHOTOS:][: len(rows) // 2] if split == "train" else rows[:DESCRIBED_PHOTOS]
+    )
+
+
 def descriptions(data, split):
     """Five true sentences from each of people's long descriptions of scenes and of people."""
-    rows = map(json.loads, (data / f"descriptions/{split}.jsonl").read_bytes().splitlines())
     return [
         Example(
             row["description"][start:end],
@@ -55,9 +70,67 @@ def descriptions(data, split):
             label=True,
             id=f"{row['id']}:{start}",
         )
-        for row in [row for row in rows if row["kind"] in ("SO", "PA")][:DESCRIBED_PHOTOS]
+        for row in described(data, split)
         for start, end in sentence_spans(row["description"])[:10:2]
     ]
+
+
+def description_twins(data, split):
+    """Those sentences that have a word of a list of contrasts, with it changed to one that the
+    whole description lacks. Training's twins are made in another way."""
+    texts = {row["id"]: set(words_in(row["description"])) for row in described(data, split)}
+    contrasts = {word: group for group in CONTRASTS for word in group}
+    choose, rows = random.Random(0).choice, []
+    for true in descriptions(data, split):
+        changes = [
+            (found, new)
+            for found in re.finditer(r"(?<![\w-])[a-z]+(?![\w-])", true.claim)
+            for new in contrasts.get(found[0], ())
+            if new not in texts[true.id.partition(":")[0]]
+        ]
+        if changes:
+            found, new = choose(changes)
+            claim = true.claim[: found.start()] + new + true.claim[found.end() :]
+            spans = [(found.start(), found.start() + len(new), "false")]
+            rows.append(replace(true, claim=claim, label=False, spans=spans))
+    return rows
+
+
+def objects(data, split):
+    """Pairs of a true and a false claim from people's boxes, in wordings that training lacks."""
+    draw, rows = random.Random(0), json_lines(data / f"objects/{split}.jsonl")
+    seen = [box["name"] for row in rows for box in row["objects"] if box["name"] != "person"]
+    claims = []
+    for row in rows:
+        boxes = map_reduce(row["objects"], lambda box: box["name"], lambda box: box["box"])
+        areas = {name: [(c - a) * (d - b) for a, b, c, d in own] for name, own in boxes.items()}
+        said = set(stems_in(" ".join(row["captions"])))
+        absent = draw.choice([n for n in seen if n not in boxes and said.isdisjoint(stems_in(n))])
+        pairs = {}
+        if large := [name for name in boxes if name != "person" and max(areas[name]) > 0.02]:
+            wording = draw.choice(["You can't see any {} here.", "The photo lacks any {}."])
+            pairs["negation"] = wording, absent, draw.choice(large)
+        if tiny := [name for name in boxes if max(areas[name]) < 0.003]:
+            pairs["tiny things"] = "Somewhere there is a {}.", draw.choice(tiny), absent
+        for name, own in sorted(areas.items(), key=lambda item: len(item[1])):
+            count, wording = len(own), f"I count {{}} {pluralize(name)} in all."
+            if 1 < count <= 5 and min(own) > 0.01:
+                wrong = draw.choice([n for n in (count - 1, count + 1, count + 2) if n > 1])
+                pairs["counts"] = wording, num2words(count), num2words(wrong)
+            elif 5 < count < 13:
+                wrong = draw.choice([n for n in (count - 3, count - 2, count + 2) if n > 5])
+                pairs["large counts"] = wording, num2words(count), num2words(wrong)
+            middle = sum(boxes[name][0][::2]) / 2
+            if count == 1 and own[0] > 0.01 and abs(middle - 0.5) > 0.15:
+                sides = ("left", "right") if middle < 0.5 else ("right", "left")
+                pairs["left and right"] = f"The {name} is on the {{}} side.", *sides
+        image = data / "objects/photos" / row["image"]
+        claims += [
+            Example(wording.format(word), image=image, label=label, extra={"kind": kind})
+            for kind, (wording, *words) in pairs.items()
+            for word, label in zip(words, (True, False), strict=True)
+        ]
+    return [replace(claim, id=str(number)) for number, claim in enumerate(claims)]
 
 
 def titles(data, split):

@@ -4,35 +4,31 @@ python benchmarks/fit_calibrations.py
 """
 
 from dataclasses import replace
-from pathlib import Path
 
+from build_features import FEATURES, TABLE, config_of
 from more_itertools import map_reduce
 from pyarrow import parquet
-from pydantic import TypeAdapter
 
 from groundnli.backends.protocols import Identity
 from groundnli.core.labels import parse_gold
 from groundnli.judging.calibration.fitting import LabelledClaim, LabelledFact, fit
 from groundnli.judging.calibration.models import UNFITTED, Calibration
 from groundnli.judging.calibration.stored import SHIPPED, save_calibration
-from groundnli.judging.features.records import Features
-from groundnli.loading import JudgeSpec
 from groundnli.runtime.hub import PINNED
-
-TABLE = Path(__file__).with_name("dev_features.parquet")
-FEATURES = TypeAdapter(Features)
 
 WEIGHTS = {
     "captions": 1,
-    "wrong photos": 1,
-    "answers": 1,
-    "descriptions": 0.2,
+    "wrong photos": 2,
+    "answers": 2,
+    "descriptions": 1,
+    "description twins": 2.5,
+    "objects": 0.5,
     "titles": 1,
     "wrong titles": 1,
     "snli photos": 0.5,
     "documents": 1,
     "copies": 1,
-    "changed copies": 0.5,
+    "changed copies": 0.3,
     "snli premises": 1,
     "snli both": 0.1,
     "snli other captions": 0.1,
@@ -59,7 +55,17 @@ def dev_claims(reading):
             sets_cut_offs=name in CUT_OFFS_BY,
         )
         sets.setdefault(name, []).append(claim)
+        if name in CLAIM_MODEL_BY:
+            sets.setdefault(f"{name}' sentences", []).extend(sentences_of(facts, sources))
     return sets
+
+
+def sentences_of(rows, sources):
+    """Each is a claim too, or the claim model would see hardly any of two or three facts."""
+    for own in map_reduce(rows, lambda row: row["sentence"]).values():
+        facts = [labelled_fact(row) for row in own if not row["is_comment"]]
+        if labels := [fact.label for fact in facts if fact.label is not None]:
+            yield LabelledClaim(facts, sources, all(labels), teaches=set(), sets_cut_offs=False)
 
 
 def labelled_fact(row):
@@ -89,22 +95,16 @@ def as_contradictions(claims):
     ]
 
 
-def as_fast(claim):
-    def alone(features):
-        return replace(features, photo=tuple(own.margin_alone() for own in features.photo))
-
-    return replace(claim, facts=[f._replace(features=alone(f.features)) for f in claim.facts])
-
-
 def all_claims(reading):
     return as_contradictions(claim for claims in dev_claims(reading).values() for claim in claims)
 
 
-def stored(calibration, uses, **settings):
-    config = JudgeSpec(**settings).config
+def stored(calibration, uses, reading):
+    config = config_of(reading)
     return Calibration(
         fitted_on=TABLE.name,
-        preset=settings.get("preset"),
+        preset=None if reading == "snli" else config.preset,
+        adapter=config.adapter.digest if config.adapter and "image" in uses else None,
         trust=config.trust,
         models={s: Identity(n, PINNED[n]) for s, n in config.backends.names.items() if s in uses},
         facts={use: calibration.facts[use] for use in uses},
@@ -113,22 +113,22 @@ def stored(calibration, uses, **settings):
 
 
 def fit_all():
-    claims = all_claims("balanced")
-    balanced, uses = fit(UNFITTED, claims)
-    fast, _ = fit(UNFITTED, list(map(as_fast, claims)))
-    # The large text model read too few documents for cut-offs or a claim model of its own.
-    few = [replace(c, fits_claim_model=False, sets_cut_offs=False) for c in all_claims("accurate")]
-    accurate, _ = fit(balanced, few)
-    accurate.facts["premise"].cut_offs = balanced.facts["premise"].cut_offs
+    balanced, uses = fit(UNFITTED, all_claims("balanced"))
+    fitted = {"balanced": stored(balanced, uses, "balanced")}
+    for reading, own in {
+        "fast": ["image"],
+        "accurate": ["image", "premise"],
+        "untouched": ["image"],
+    }.items():
+        claims = [c for c in all_claims(reading) if len(c.sources) == 1]
+        calibration, _ = fit(balanced.model_copy(update={"facts": UNFITTED.facts}), claims)
+        # These readings have too few documents for a claim model, or the premise's cut-offs.
+        calibration.facts["premise"].cut_offs = balanced.facts["premise"].cut_offs
+        facts = balanced.facts | {use: calibration.facts[use] for use in own}
+        fitted[reading] = stored(balanced.model_copy(update={"facts": facts}), uses, reading)
     prior = balanced.model_copy(update={"trust": "premise"})
     prior.facts = UNFITTED.facts | {"image": balanced.facts["image"]}
-    snli, snli_uses = fit(prior, all_claims("snli"))
-    return {
-        "fast": stored(fast, uses, preset="fast"),
-        "balanced": stored(balanced, uses, preset="balanced"),
-        "accurate": stored(accurate, uses, preset="accurate"),
-        "snli": stored(snli, snli_uses, trust="premise"),
-    }
+    return fitted | {"snli": stored(*fit(prior, all_claims("snli")), "snli")}
 
 
 if __name__ == "__main__":

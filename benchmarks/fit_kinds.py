@@ -2,7 +2,7 @@
 
 python benchmarks/fit_kinds.py DATA
 
-DATA has snli/, sugarcrepe/, answers/ and documents/, of which only train and dev files are read.
+DATA has snli/, sugarcrepe/, answers/, descriptions/ and documents/. No test file is read.
 The statements of kinds.tsv are model-labelled.
 """
 
@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from claim_sets import described
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
@@ -35,6 +36,7 @@ from groundnli.judging.kinds import (
 )
 from groundnli.loading import JudgeSpec
 
+KINDS = Kinds._fields[:3]
 BEYOND_SIGHT = re.compile(
     r"""\b(
       # who people are to each other
@@ -110,6 +112,15 @@ def from_answers(data):
             yield Row(unhedged(piece.statement), kind, "answers", str(example.image))
 
 
+def from_descriptions(data):
+    """All that people wrote in them can be seen, though it often sounds like a comment."""
+    return [
+        Row(unhedged(piece.statement), "visible", "descriptions", row["id"], 0.3)
+        for row in described(data, "train")
+        for piece in cut(row["description"])
+    ]
+
+
 def from_documents(data):
     """Summaries of news. The other answers there are mostly advice."""
     rows = [
@@ -123,12 +134,16 @@ def from_documents(data):
 
 def fitted(model, features, rows):
     """Each kind's coefficients, with the bias last; and each row's logits while it is held out."""
-    _, kinds, _, groups, weights = map(np.array, zip(*rows, strict=True))
+    _, kinds, sources, groups, weights = map(np.array, zip(*rows, strict=True))
     folds = {"groups": groups, "cv": GroupKFold(5), "params": {"sample_weight": weights}}
     held_out = cross_val_predict(model, features, kinds, method="decision_function", **folds)
     model.fit(features, kinds, sample_weight=weights)
-    order = [list(model.classes_).index(kind) for kind in Kinds._fields]
-    return np.column_stack([model.coef_, model.intercept_]).astype(float)[order], held_out[:, order]
+    order = [list(model.classes_).index(kind) for kind in KINDS]
+    table = np.column_stack([model.coef_, model.intercept_])[order]
+    for style in ("descriptions", "answers"):
+        model.fit(features, sources == style, sample_weight=np.where(sources == style, 2, 1))
+        table = np.vstack([table, [*model.coef_[0], *model.intercept_]])
+    return table.astype(float), held_out[:, order]
 
 
 def main():
@@ -136,6 +151,7 @@ def main():
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
     rows = [*written(), *from_captions(data), *from_answers(data), *from_documents(data)]
+    rows += from_descriptions(data)
     statements = [row.statement for row in rows]
 
     vectors = features_of(JudgeSpec().config.backends.encoder, statements)
@@ -150,8 +166,8 @@ def main():
     by_word = zip([*words.get_feature_names_out(), BIAS], table.T.round(2).tolist(), strict=True)
     COEFFICIENTS_BY_WORDS.write_text(json.dumps(dict(by_word), separators=(",", ":")) + "\n")
 
-    print(f"Held out. Rows are labels, and columns predictions: {Kinds._fields}")
-    labels = np.array([Kinds._fields.index(row.kind) for row in rows])
+    print(f"Held out. Rows are labels, and columns predictions: {KINDS}")
+    labels = np.array([KINDS.index(row.kind) for row in rows])
     for name, logits in {"words": by_words, "both": by_words + by_vector}.items():
         for source in dict.fromkeys(row.source for row in rows):
             own = [row.source == source for row in rows]

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import peers
 import torch
+from claim_sets import labelled
 from more_itertools import divide, flatten, map_reduce
-from photo_quality import labelled
 from served_quality import free_port, llama_server
 from sklearn.metrics import roc_auc_score
 

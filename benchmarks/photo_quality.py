@@ -1,10 +1,10 @@
 """The quality of a preset's verdicts on photos alone.
 
-python benchmarks/photo_quality.py DATA [--preset balanced] [--split test]
-    [--whole] [--trust premise]
+python benchmarks/photo_quality.py DATA [SECTION ...] [--preset balanced] [--split test]
+    [--whole] [--trust premise] [--calibration FOLDER]
 
-DATA has snli/, photos/ and sugarcrepe/. The claims of behaviour.tsv are model-labelled, and are
-about COCO photos of SugarCrepe's test set.
+DATA has descriptions/, objects/, snli/, photos/ and sugarcrepe/. The claims of behaviour.tsv and
+titles.tsv are model-labelled, and are about SugarCrepe's photos.
 """
 
 import argparse
@@ -13,112 +13,159 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
+import claim_sets
 import numpy as np
 from more_itertools import map_reduce
 
 import groundnli
-from groundnli.core.limits import MAX_PREMISE_CHARACTERS
-from groundnli.core.validation import Requirements
-from groundnli.evaluation.foils import true_claims_on_wrong_photos
-from groundnli.evaluation.statistics.metrics import measure
-from groundnli.formats.captions import read_captions, with_other_captions
-from groundnli.formats.examples import ExampleFile
-from groundnli.jobs.datasets import Dataset
+from groundnli.claims.overlap import words_in
+from groundnli.curation.cleaning.rule import DROPPED, Rule
+from groundnli.evaluation.spans import is_false
+from groundnli.evaluation.statistics.metrics import measure, reliability
 from groundnli.jobs.judging import judge_all
 
-SNLI_PAIRS = 450
 WRONG_SHARE = 0.05
-
-
-def labelled(path, images=None, limit=None):
-    data = Dataset(ExampleFile(path, images), require_image=images is not None, limit=limit)
-    return data.usable(Requirements(longest_premise=MAX_PREMISE_CHARACTERS))[0]
 
 
 def show(section, figures):
     print(section)
     for name, value in figures.items():
-        print(f"  {name}:", json.loads(json.dumps(value), parse_float=lambda x: round(float(x), 3)))
+        rounded = json.loads(json.dumps(value), parse_float=lambda x: round(float(x), 3))
+        print(f"  {name}:", rounded, flush=True)
 
 
-def called_entailment(verdicts):
-    return fmean(verdict.label == "entailment" for verdict in verdicts)
+def labelled_as(label, verdicts):
+    return fmean(verdict.label == label for verdict in verdicts)
 
 
-def caption_figures(verdicts):
+def dropped(verdicts):
+    """By `filter` with no option."""
+    return fmean(Rule().reason(verdict) in DROPPED for verdict in verdicts)
+
+
+def calibration_error(is_true, supports):
+    """The expected calibration error of support, in ten bins."""
+    bins = reliability(np.array(supports), np.array(is_true, float))
+    return sum(own["n"] * abs(own["accuracy"] - own["confidence"]) for own in bins) / len(supports)
+
+
+def marks_the_change(false, true):
+    """Whether the first marked word of a twin is one that differs from its true caption's."""
+    ours, theirs = (words_in(verdict.example.claim) for verdict in (false, true))
+    changed = set(ours) - set(theirs) or {a for a, b in zip(ours, theirs, strict=False) if a != b}
+    return not changed.isdisjoint(words_in(false.failed_words[0])[:1])
+
+
+def captions(judge, data, split):
+    rows = claim_sets.captions(data, split)
+    verdicts = judge_all(judge, rows + claim_sets.wrong_photos(rows))
+    verdicts, on_wrong_photos = verdicts[: len(rows)], verdicts[len(rows) :]
     figures, by_truth = measure(verdicts), map_reduce(verdicts, lambda v: v.example.label)
-    true, false = (
-        np.array([v.probabilities["entailment"] for v in by_truth[t]]) for t in (True, False)
-    )
+    true, false = (np.array([v.support for v in by_truth[own]]) for own in (True, False))
+    sources = {verdict.example.group: verdict for verdict in by_truth[True]}
+    marked = [
+        marks_the_change(v, sources[v.example.group]) for v in by_truth[False] if v.failed_words
+    ]
     # Weighted as a set in which one caption in twenty is wrong.
     below = [
         (1 - WRONG_SHARE) * (true < s).mean() + WRONG_SHARE * (false < s).mean() for s in false
     ]
+    groups = (by_truth[True], by_truth[False], on_wrong_photos)
     return {
         **{name: figures[name] for name in ("auroc", "pairwise", "intervals")},
-        "true called entailment": called_entailment(by_truth[True]),
-        "false called entailment": called_entailment(by_truth[False]),
-        **{
-            f"wrong in the lowest {cut:.0%}": fmean(b < cut for b in below)
-            for cut in (0.05, 0.1, 0.25)
-        },
+        "calibration error": calibration_error(
+            [e.label for e in rows], [v.support for v in verdicts]
+        ),
+        "supported: true, false, on a wrong photo": [labelled_as("entailment", g) for g in groups],
+        "dropped: true, false, on a wrong photo": list(map(dropped, groups)),
+        "false that pass where 75% of true do": float((false >= np.quantile(true, 0.25)).mean()),
+        "marked twins; the first word is the changed one": [len(marked), fmean(marked)],
+        "wrong in the lowest 5%, 10%, 25%": [
+            fmean(b < c for b in below) for c in (0.05, 0.1, 0.25)
+        ],
     }
 
 
-def snli_figures(judge, examples, captions):
-    others = list(with_other_captions(examples, captions, 0))
-    shown = {
-        "photo": [replace(example, premise=None) for example in examples],
-        "premise": [replace(example, image=None) for example in examples],
-        "both": examples,
-        "other caption": [replace(example, image=None) for example in others],
-        "other caption and photo": others,
-    }
-    measured = {name: measure(judge_all(judge, rows)) for name, rows in shown.items()}
+def titles(judge, data, split):
+    verdicts = judge_all(judge, claim_sets.titles(data, split))
+    return {"titles": len(verdicts), "dropped": dropped(verdicts)}
+
+
+def descriptions(judge, data, split):
+    rows = claim_sets.descriptions(data, split)
+    verdicts = judge_all(judge, rows + claim_sets.description_twins(data, split))
+    true, twins = verdicts[: len(rows)], verdicts[len(rows) :]
+    facts = [part for verdict in true for part in verdict.parts if part.label]
+    changed = [p for v in twins for p in v.parts if is_false(v.example, (p.start, p.end))]
     return {
-        name: [of["accuracy"], of["intervals"]["accuracy"], of["ece"]]
-        for name, of in measured.items()
+        "sentences, facts, twins": [len(true), len(facts), len(twins)],
+        "true facts supported": labelled_as("entailment", facts),
+        "true facts contradicted": labelled_as("contradiction", facts),
+        "true sentences dropped": dropped(true),
+        "changed facts supported": labelled_as("entailment", changed),
+        "twins supported": labelled_as("entailment", twins),
+        "auroc": measure(verdicts)["auroc"],
     }
 
 
-def behaviour_figures(verdicts):
-    """For each kind: claims, right as to supported or not, and right among all three labels."""
+def objects(judge, data, split):
+    """For each kind: claims, AUROC, and the shares of true and of false ones that are supported."""
+    verdicts = judge_all(judge, claim_sets.objects(data, split))
     return {
         kind: [
             len(own),
-            fmean((v.label == "entailment") == (v.example.label == "entailment") for v in own),
-            fmean(v.label == v.example.label for v in own),
+            measure(own)["auroc"],
+            *(labelled_as("entailment", own[first::2]) for first in (0, 1)),
         ]
         for kind, own in map_reduce(verdicts, lambda v: v.example.extra["kind"]).items()
     }
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def snli(judge, data, split):
+    pairs = claim_sets.snli(data, split)
+    others = claim_sets.with_another_snli_caption(data, pairs)
+    shown = {
+        "photo": [replace(example, premise=None) for example in pairs],
+        "premise": [replace(example, image=None) for example in pairs],
+        "both": pairs,
+        "other caption": [replace(example, image=None) for example in others],
+        "other caption and photo": others,
+    }
+    verdicts = iter(judge_all(judge, [row for rows in shown.values() for row in rows]))
+    measured = {name: measure([next(verdicts) for _ in rows]) for name, rows in shown.items()}
+    return {name: [of["accuracy"], of["intervals"]["accuracy"]] for name, of in measured.items()}
+
+
+def behaviour(judge, data, _):
+    """For each kind: claims, right among all three labels, and right as to supported or not."""
+    rows = claim_sets.labelled(
+        Path(__file__).with_name("behaviour.tsv"), data / "sugarcrepe/photos"
+    )
+    by_kind = map_reduce(judge_all(judge, rows), lambda verdict: verdict.example.extra["kind"])
+    return {
+        kind: [
+            len(own),
+            fmean(v.label == v.example.label for v in own),
+            fmean((v.label == "entailment") == (v.example.label == "entailment") for v in own),
+        ]
+        for kind, own in by_kind.items()
+    }
+
+
+def main(description=__doc__, sections=(captions, titles, descriptions, objects, snli, behaviour)):
+    named = {section.__name__: section for section in sections}
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--preset", default="balanced")
+    parser.add_argument("sections", nargs="*", default=list(named))
     parser.add_argument("--split", default="test")
     parser.add_argument("--whole", action="store_true")
-    parser.add_argument("--trust")
-    arguments = parser.parse_args()
-    data, coco = arguments.data, arguments.data / "sugarcrepe/photos"
-    judge = groundnli.load_judge(
-        preset=arguments.preset, whole=arguments.whole, trust=arguments.trust
-    )
-    captions = labelled(data / f"sugarcrepe/{arguments.split}.tsv", coco)
-    snli = labelled(data / f"snli/{arguments.split}.tsv", data / "photos", SNLI_PAIRS)
-    behaviour = labelled(Path(__file__).with_name("behaviour.tsv"), coco)
-    figures = {
-        "sugarcrepe": caption_figures(judge_all(judge, captions)),
-        "wrong photo called entailment": {
-            name: called_entailment(judge_all(judge, true_claims_on_wrong_photos(rows, 0)))
-            for name, rows in {"sugarcrepe": captions, "snli": snli}.items()
-        },
-        "snli": snli_figures(judge, snli, read_captions(data / "snli/captions.tsv")),
-        "behaviour": behaviour_figures(judge_all(judge, behaviour)),
-    }
-    for section, rows in figures.items():
-        show(section, rows)
+    for setting in ("--preset", "--trust", "--calibration"):
+        parser.add_argument(setting)
+    settings = vars(parser.parse_args())
+    data, chosen, split = (settings.pop(name) for name in ("data", "sections", "split"))
+    judge = groundnli.load_judge(**settings)
+    for name in chosen:
+        show(name, named[name](judge, data, split))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from photo_quality import labelled
+from claim_sets import labelled
 from sklearn.metrics import roc_auc_score
 
 import groundnli

@@ -1,7 +1,8 @@
 """Back ends that need no download. A photo shows its colour and a wall, and nothing else.
 
 A text can also set its own score, so that tests reach the values between the extremes:
-"A wall m2.5" gets a margin of 2.5, and "A wall e60 c30" a text model's 60% and 30%.
+"A wall m2.5" gets a margin of 2.5 and an adapter's logit of half that,
+and "A wall e60 c30" a text model's 60% and 30%.
 """
 
 import math
@@ -11,7 +12,7 @@ from zlib import crc32
 import numpy as np
 from helpers import COLOURS, colour_of, leaning
 
-from groundnli.backends.protocols import Identity, Weighed
+from groundnli.backends.protocols import AdapterLogits, Identity, Weighed
 from groundnli.core.errors import GroundnliError, PhotoError
 from groundnli.judging.kinds import Kinds
 
@@ -26,6 +27,11 @@ def _margin(question, false_words):
     if given := re.findall(r"\bm(-?\d+(?:\.\d+)?)", question, re.IGNORECASE):
         return float(given[0])
     return -6.0 if words(question) & false_words else 6.0
+
+
+def _logits(caption, false_words):
+    margins = [_margin(text, false_words) for text in (" ".join(caption), *caption)]
+    return AdapterLogits(margins[0] / 2, [1 + margin / 2 for margin in margins[1:]])
 
 
 class OnlyMargins:
@@ -60,6 +66,16 @@ class FakeVision(OnlyMargins):
             false = self._false_words(query.photo)
             seeing = [[-9 if words(w) & false else -1 for w in own] for own in query.captions]
             yield Weighed(margins, seeing, [[-3] * len(own) for own in query.captions])
+
+    def adapter_logits(self, queries, adapter):
+        for query in queries:
+            self.asked.append(query)
+            try:
+                false = self._false_words(query.photo)
+            except PhotoError as error:
+                yield error
+            else:
+                yield [_logits(caption, false) for caption in query.captions]
 
     def describe(self, photo, request, count=1, seed=0):
         return [f"A {colour_of(photo)} wall."] * count
@@ -103,8 +119,8 @@ class FakeEncoder:
 
 def kinds_by_cue(_, statements):
     """What is cosy is a comment, and no photo shows who owns a thing."""
-    cues = [(_cue("owns", text), _cue("cosy", text)) for text in statements]
-    return [Kinds(1 - owns - cosy, owns, cosy) for owns, cosy in cues]
+    cues = [[_cue(word, text) for word in ("owns", "cosy", "chatty")] for text in statements]
+    return [Kinds(1 - owns - cosy, owns, cosy, chatty=chatty) for owns, cosy, chatty in cues]
 
 
 def _cue(word, text):

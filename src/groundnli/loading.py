@@ -31,8 +31,10 @@ from groundnli.judging.config import DEFAULT_PRESET, JudgeConfig, Preset, Trust
 from groundnli.judging.sentences import SentenceJudge
 
 if TYPE_CHECKING:
+    from groundnli.backends.adapter import Adapter
     from groundnli.judging.calibration.choosing import ChosenCalibration
     from groundnli.judging.calibration.models import Calibration
+    from groundnli.judging.calibration.tuned import Tuned
 
 DEFAULT_JUDGE = "default"
 DEFAULT_CONCURRENCY = 4
@@ -78,7 +80,9 @@ class JudgeSpec:
             vision = SERVED + vision.removeprefix(SERVED)
         names: dict[Source, str] = {"image": vision, "premise": self._text_model(preset, trust)}
         backends = Backends(names, self.device, self.precision, self.backends, self._endpoint())
-        return JudgeConfig(backends, preset, self.whole or bool(own and own.whole), trust)
+        return JudgeConfig(
+            backends, preset, self.whole or bool(own and own.whole), trust, self._adapter(vision)
+        )
 
     def chosen_calibration(self) -> "ChosenCalibration":
         from groundnli.judging.calibration.choosing import ChosenCalibration
@@ -89,7 +93,29 @@ class JudgeSpec:
     def _own_calibration(self) -> "Calibration | None":
         from groundnli.judging.calibration.stored import load_calibration
 
+        if self._tuned:
+            return self._tuned.calibration
         return load_calibration(self.calibration) if self.calibration else None
+
+    @cached_property
+    def _tuned(self) -> "Tuned | None":
+        from groundnli.judging.calibration.tuned import Tuned
+
+        is_folder = self.calibration and self.calibration.is_dir()
+        return Tuned.load(self.calibration) if self.calibration and is_folder else None
+
+    def _adapter(self, vision_model: str) -> "Adapter | None":
+        """A calibration that was fitted on the untouched model goes on reading that."""
+        from groundnli.judging.calibration.stored import shipped_adapter
+
+        own = self._own_calibration
+        if self._tuned:
+            return self._tuned.adapter
+        if vision_model != DEFAULT_VISION_MODEL or (
+            own and "image" in own.facts and not own.adapter
+        ):
+            return None
+        return shipped_adapter()
 
     def _text_model(self, preset: Preset, trust: Trust) -> str:
         if self.text_model:

@@ -22,6 +22,8 @@ PAIRS = ("id,premise,claim,label", "1,red,red,entailment", "2,red,blue,contradic
         "evaluate --data other.csv --subset in.csv --report hard-link.csv",
         "evaluate --data i*.csv --report in.csv",
         "compare other.csv,in.csv other.csv --data other.csv --report in.csv",
+        "calibrate --data in.csv --out link.csv",
+        "tune --data in.csv --out in.csv",
         "audit --data in.csv --write-foils in.csv",
         "data stats in.csv --plot in.csv",
         "data split corpus --out corpus",

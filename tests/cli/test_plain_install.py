@@ -127,6 +127,7 @@ def test_the_check_page_is_served_with_its_example_photos():
         "train bilstm --train labelled.csv --dev labelled.csv --out run",
         "crossval bilstm bimpm --train labelled.csv --out folds",
         "reproduce fusion --corpus . --images . --out tables",
+        "tune --data claims.csv --out tuned",
         "data features --images .",
         "generate --premise Rain --label neutral",
         "check --premise Rain Water --device cuda",

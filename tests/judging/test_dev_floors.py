@@ -12,7 +12,12 @@ from sklearn.metrics import roc_auc_score
 
 from groundnli.core.aggregate import worst_label
 from groundnli.judging.calibration.fitting import is_true
-from groundnli.judging.calibration.stored import shipped_calibrations
+from groundnli.judging.calibration.stored import (
+    ADAPTER,
+    SHIPPED,
+    shipped_adapter,
+    shipped_calibrations,
+)
 
 BALANCED = shipped_calibrations()["balanced"]
 
@@ -53,7 +58,7 @@ def test_a_refit_gives_the_shipped_calibrations():
                 assert weights == pytest.approx(stored.weights[label], abs=0.01)
 
 
-@pytest.mark.parametrize(("name", "floor"), [("captions", 0.82), ("documents", 0.72)])
+@pytest.mark.parametrize(("name", "floor"), [("captions", 0.835), ("documents", 0.72)])
 def test_true_claims_outrank_false_ones(sets, name, floor):
     supports = [
         BALANCED.claim.probabilities([own.probabilities for own in scored(claim)])["entailment"]
@@ -81,3 +86,22 @@ def test_wrong_photos_are_contradicted_and_true_titles_are_not(sets):
 
 def test_copied_sentences_are_supported(sets):
     assert share("entailment", [claim for claim in sets["copies"] if claim.facts]) > 0.97
+
+
+def test_peoples_detailed_descriptions_are_seldom_contradicted(sets):
+    assert share("contradiction", sets["descriptions"]) < 0.12
+    assert share("entailment", sets["descriptions"]) > 0.35
+    assert share("entailment", sets["description twins"]) < 0.25
+
+
+def test_a_changed_number_or_a_denial_of_a_long_premise_is_contradicted(sets):
+    assert share("contradiction", sets["changed copies"]) > 0.7
+
+
+def test_the_shipped_calibrations_belong_to_the_shipped_adapter():
+    adapters = {name: own.adapter for name, own in shipped_calibrations().items()}
+    assert adapters == dict.fromkeys(["fast", "balanced", "accurate"], shipped_adapter().digest) | {
+        "snli": None,
+        "untouched": None,
+    }
+    assert (SHIPPED / ADAPTER).stat().st_size < 5_000_000

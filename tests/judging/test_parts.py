@@ -22,8 +22,8 @@ def test_a_verdict_comes_from_its_facts_and_points_at_the_failed_words(judge, re
         ("a dog sleeps", "contradiction"),
         ("It feels cosy", None),
     ]
-    assert (verdict.label, verdict.failed_words) == ("contradiction", ("a dog sleeps",))
-    assert [MIXED[slice(*span)] for span in verdict.parts[1].failed] == ["a dog sleeps"]
+    assert (verdict.label, verdict.failed_words) == ("contradiction", ("dog",))
+    assert [MIXED[slice(*span)] for span in verdict.parts[1].failed] == ["dog"]
     assert "cosy" not in str(backends.vision.asked)
 
 
@@ -150,7 +150,8 @@ def test_score_gives_floats_for_paths_arrays_and_tensors(judge, red):
 
 def test_a_notebook_shows_marked_text_as_text(judge, red):
     html = judge.check("A wall <script>. A dog sleeps.", red)._repr_html_()
-    assert ("<u>A dog sleeps</u>" in html, "<script" in html) == (True, False)
+    assert "<u>dog</u>" in html
+    assert "<script" not in html
 
 
 def test_evaluate_and_calibrate_read_spans(cli, backends, photos):
@@ -181,4 +182,4 @@ def test_phrases_are_asked_about_only_for_a_doubtful_part_and_only_once(backends
     assert len(asked) == len(set(asked))
     assert "a window" in asked
     assert not [text for text in asked if text == "a door" or "cosy" in text]
-    assert verdict.failed_words == ("A dog sits", "A cat sits")
+    assert verdict.failed_words == ("dog", "cat")

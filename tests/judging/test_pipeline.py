@@ -85,12 +85,12 @@ def test_a_bad_photo_or_claim_fails_alone(backends, photos):
     assert [verdict.label for verdict in verdicts] == [None, None, "entailment"]
 
 
-def test_a_back_end_with_only_margins_serves_the_preset_that_needs_no_more(backends, photos):
+def test_a_back_end_with_only_margins_serves_a_judge_that_needs_no_more(backends, red, unfitted):
     backends.vision = OnlyMargins()
-    claim = ("A red wall.", photos / "red.png")
-    assert groundnli.load_judge(preset="fast").check(*claim).label == "entailment"
-    with pytest.raises(GroundnliError, match="takes a vision model with Likelihoods"):
-        groundnli.load_judge().check(*claim)
+    plain = groundnli.load_judge(preset="fast", calibration=unfitted)
+    assert plain.check("A red wall.", red).label == "entailment"
+    with pytest.raises(GroundnliError, match="takes a vision model with Adapters"):
+        groundnli.load_judge().check("A red wall.", red)
 
 
 @pytest.mark.parametrize(

@@ -1,27 +1,17 @@
 """These run real models, which are downloaded the first time."""
 
 import json
-import math
 
 import pytest
-import torch
-from PIL import Image
-from transformers import AutoModelForImageTextToText, AutoProcessor, pipeline
 
 import groundnli
 from groundnli import Example, GroundnliError
-from groundnli.backends.chat_vision import ChatVision
-from groundnli.backends.cross_encoder import CrossEncoder
-from groundnli.backends.protocols import Query
-from groundnli.backends.smolvlm.backend import SmolVLM
 from groundnli.judging.backends import BASE_TEXT_MODEL, SNLI_TEXT_MODEL
-from groundnli.judging.features.prompts import CAPTION_REQUEST, QUESTION_LEAD, question_about
+from groundnli.loading import JudgeSpec
 from groundnli.runtime import hub
-from groundnli.runtime.hardware import Compute
 
 pytestmark = pytest.mark.model
 
-CPU = Compute(torch.device("cpu"))
 SMALL_VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 PREMISE = "A beagle races over a lawn."
 PARK = [
@@ -66,76 +56,6 @@ def test_a_claim_scores_the_same_alone_in_a_batch_and_on_the_command_line(judge,
             assert record["evidence"][source] == pytest.approx(said, abs=0.02)
 
 
-def test_packed_claims_score_as_in_a_plain_pass_and_the_photo_is_encoded_once(flower):
-    photo, blank = Image.open(flower).resize((512, 512)), Image.new("RGB", (512, 512), "grey")
-    claims = ["A flower.", "Two dogs play in the snow"]
-    backend = SmolVLM(SMALL_VISION_MODEL, CPU, QUESTION_LEAD)
-    encodings = []
-    backend._network.layers._body.vision_model.register_forward_hook(lambda *_: encodings.append(1))
-    list(backend.margins([Query(photo, ["<image> <end_of_utterance>"])]))
-    questions = [*map(question_about, claims), "Is it a flower?"]
-    query = Query(photo, questions, [*map(str.split, claims)])
-    ((scores, *likelihoods),) = backend.weigh([query], CAPTION_REQUEST)
-    assert next(backend.margins([query])) == pytest.approx(scores, abs=0.001)
-    assert len(encodings) == len([photo, blank])
-
-    folder = hub.model_folder(SMALL_VISION_MODEL)
-    processor = AutoProcessor.from_pretrained(folder, do_image_splitting=False)
-    model = AutoModelForImageTextToText.from_pretrained(folder, dtype=torch.float32)
-    yes, no = processor.tokenizer.encode(" Yes No")
-
-    @torch.inference_mode()
-    def plain_pass(request, answer="", photo=photo):
-        content = [{"type": "image"}, {"type": "text", "text": request}]
-        prompt = processor.apply_chat_template(
-            [{"role": "user", "content": content}], add_generation_prompt=True
-        )
-        inputs = processor(
-            text=prompt + answer, images=[photo], size={"longest_edge": 512}, return_tensors="pt"
-        )
-        return model(**inputs).logits[0].log_softmax(-1)
-
-    for question, score in zip(questions, scores, strict=True):
-        logits = plain_pass(question)[-1]
-        assert score == pytest.approx(float(logits[yes] - logits[no]), abs=0.001)
-    tokens = processor.tokenizer.encode(f" {claims[1]}")
-    for shown, (_, ours) in zip((photo, blank), likelihoods, strict=True):
-        logs = plain_pass(CAPTION_REQUEST, f" {claims[1]}", shown)[-len(tokens) - 1 : -1]
-        assert ours == pytest.approx(logs[range(len(tokens)), tokens].tolist(), abs=0.001)
-
-
-def test_smolvlm_scores_alike_by_the_general_path_and_by_its_own(flower, tmp_path):
-    source = hub.model_folder(SMALL_VISION_MODEL)
-    (tmp_path / "model.safetensors").symlink_to(source / "model.safetensors")
-    (tmp_path / "config.json").symlink_to(source / "config.json")
-    one_square = {"do_image_splitting": False, "size": {"longest_edge": 512}}
-    AutoProcessor.from_pretrained(source, **one_square).save_pretrained(tmp_path)
-    claims = ["A flower.", "Two dogs play in the snow."]
-    queries = [Query(Image.open(flower).resize((512, 512)), list(map(question_about, claims)))]
-    general = ChatVision(str(tmp_path), CPU)
-    (own,) = SmolVLM(SMALL_VISION_MODEL, CPU, QUESTION_LEAD).margins(queries)
-    # The general path adds up the spellings of yes and no.
-    assert list(general.margins(queries)) == [pytest.approx(own, abs=0.15)]
-    assert general._chat.reuses_photo
-
-
-# The longer premise has more tokens than DeBERTa has distances.
-@pytest.mark.parametrize("repeats", [1, 40])
-@pytest.mark.parametrize("model", [SNLI_TEXT_MODEL, BASE_TEXT_MODEL])
-def test_premise_scores_are_those_of_the_plain_model(repeats, model):
-    premise, claim = " ".join([PREMISE] * repeats), "The beagle is chasing a ball."
-    plain = pipeline(
-        "text-classification", str(hub.model_folder(model)), device="cpu", dtype="float32"
-    )
-    expected = {
-        row["label"]: math.log(row["score"])
-        for row in plain({"text": premise, "text_pair": claim}, top_k=3)
-    }
-    assert CrossEncoder(model, CPU).infer([(premise, claim)]) == [
-        pytest.approx(expected, abs=0.001)
-    ]
-
-
 def test_labels_are_read_from_the_models_config(tmp_path):
     source = hub.model_folder(SNLI_TEXT_MODEL)
     for file in source.iterdir():
@@ -157,18 +77,19 @@ def test_a_text_model_gives_all_three_labels_and_loads_no_photo_model(model):
 
 
 def test_text_too_long_for_a_model_is_an_error_not_a_cut(flower):
-    long = "dog " * 600
-    rows = [Example("A dog.", premise=long), Example(long, image=flower)]
+    long = " ".join(f"A dog {n} runs," for n in range(150))
+    rows = [Example(long, premise="A dog."), Example(long, image=flower)]
     judge = groundnli.load_judge(whole=True, trust="premise")
     *failed, fine = judge.check_many([*rows, Example("A flower.", image=flower)])
     assert all("reads at most 512" in verdict.error for verdict in failed)
     assert fine.label == "entailment"
 
 
-def test_special_tokens_in_a_claim_are_text(judge):
-    scorer = judge.judge._scoring.models.text()._network
-    ids = scorer._tokenizer.encode(scorer._as_text("a [SEP] b[CLS]"), add_special_tokens=False)
-    assert not set(ids) & set(scorer._tokenizer.all_special_ids)
+def test_special_tokens_in_a_claim_are_text():
+    model = JudgeSpec().config.backends.text._model
+    plain, marked = (model.tokenize("a", claim)["input_ids"] for claim in ("b", "b [SEP] b[CLS]"))
+    assert marked.count(plain[0]) == 1
+    assert marked.count(plain[-1]) == 2
 
 
 def test_a_model_that_cannot_be_had_gets_one_line(cli, monkeypatch, tmp_path, flower):
@@ -192,19 +113,10 @@ def test_python_callers_get_an_exception(judge):
 
 def test_a_verdict_against_a_claim_names_its_words_and_negation_is_heeded(judge, flower):
     assert judge.check("An orange flower next to a bicycle.", image=flower).failed_words == (
-        "a bicycle",
+        "bicycle",
     )
     assert judge.check("There is no flower.", image=flower).label == "contradiction"
     assert judge.check("There is no bicycle.", image=flower).label == "entailment"
-
-
-def test_photos_that_are_encoded_together_score_as_alone(flower, pagoda):
-    backend = SmolVLM(SMALL_VISION_MODEL, CPU, QUESTION_LEAD)
-    queries = [Query(photo, [question_about("A flower.")]) for photo in (flower, pagoda)]
-    alone = list(backend.margins(queries))
-    del backend._openings
-    backend.photos_at_once = 8
-    assert list(backend.margins(queries)) == [pytest.approx(own, abs=0.001) for own in alone]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import math
 
 import pytest
+from fake_backends import kinds_by_cue
 
 from groundnli import Example
 from groundnli.judging.backends import SNLI_TEXT_MODEL
@@ -52,10 +53,57 @@ def test_the_words_gains_are_over_a_blank_photo(red):
     assert features.photo[0].total_word_loss == -6
 
 
-def test_fast_reads_the_margin_alone(red):
-    ((_, fast),), ((_, full),) = (read("A dog.", {"preset": p}, image=red) for p in ("fast", None))
-    assert fast.photo[0].inputs() == full.photo[0].margin_alone().inputs()
-    assert fast.photo[0].inputs() != full.photo[0].inputs()
+def test_fast_reads_a_smaller_photo_and_no_words_or_phrases(backends, red):
+    ((_, features),) = read("A dog by a wall.", {"preset": "fast"}, image=red)
+    assert [query.side for query in backends.vision.asked] == [384, 384]
+    assert features.photo[0].margin == -6
+    assert features.photo[0].min_phrase_margin == features.photo[0].total_word_loss == 0
+
+
+@pytest.mark.parametrize(
+    ("preset", "claim", "is_asked"),
+    [
+        ("fast", "A wall m1.9.", True),
+        ("fast", "A wall m2.1.", False),
+        ("balanced", "A wall m4.7.", True),
+        ("balanced", "A wall m4.9.", False),
+        ("balanced", "A wall m4.9 chatty49.", False),
+        ("balanced", "A wall m4.9 chatty51.", True),
+        ("accurate", "A wall m20.", True),
+    ],
+)
+def test_the_untouched_model_is_asked_only_about_a_doubtful_fact(red, preset, claim, is_asked):
+    ((_, features),) = read(claim, {"preset": preset}, image=red)
+    assert features.photo[0].adapter_alone != is_asked
+    assert bool(features.photo[0].margin) == is_asked
+
+
+def test_with_no_adapter_the_weakest_phrase_is_marked(red, unfitted):
+    verdict = JudgeSpec(calibration=unfitted).load().check("A red wall beside a dog.", red)
+    assert verdict.failed_words == ("a dog",)
+
+
+@pytest.mark.parametrize(
+    ("words", "label"),
+    [
+        *((words, "neutral") for words in ("on the left", "at far right", "and 12 old bricks")),
+        *((words, "neutral") for words in ("left of a door", "with seven people")),
+        *((words, "entailment") for words in ("right by a door", "left open", "and five bricks")),
+        *((words, "entailment") for words in ("with the number 12 tiles", "from 1950 onwards")),
+        ("on the left of a dog", "contradiction"),
+    ],
+)
+def test_left_right_and_large_counts_are_at_best_cant_tell(judge, red, words, label):
+    assert judge.check(f"A red wall {words}.", red).label == label
+
+
+def test_a_denial_is_classified_by_what_it_denies(backends, monkeypatch, red):
+    seen = []
+    monkeypatch.setattr(
+        "groundnli.judging.splitting.kinds_of", lambda _, s: seen.extend(s) or kinds_by_cue(_, s)
+    )
+    read("The photo lacks any horse.", image=red)
+    assert seen == ["horse."]
 
 
 def test_a_photo_counts_only_as_far_as_it_could_show_the_fact():

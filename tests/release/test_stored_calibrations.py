@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 
 import pytest
 
@@ -37,7 +37,7 @@ def test_a_calibration_gives_nearly_the_probabilities_that_it_gave(cli, release,
     gaps = [
         abs(a["probabilities"]["entailment"] - b["probabilities"]["entailment"]) for a, b in pairs
     ]
-    assert fmean(gaps) < 0.1
+    assert median(gaps) < 0.1  # Not the mean: negation, and text with no fact, are judged anew.
     assert fmean(a["label"] == b["label"] for a, b in pairs) >= 0.75
 
 

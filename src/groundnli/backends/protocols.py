@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from numpy import float32
     from numpy.typing import NDArray
 
+    from groundnli.backends.adapter import Adapter
+
 Precision = Literal["auto", "float32"]
 LogProbabilities = dict[Label, float]
 """A back end that gives only a label has minus infinity for the others."""
@@ -35,7 +37,16 @@ class Query(NamedTuple):
     photo: Photo
     questions: Sequence[str]
     captions: Sequence[Sequence[str]] = ()
-    """Each as its words. Only `Likelihoods` reads them."""
+    """Each as its words. Only `Likelihoods` and `Adapters` read them."""
+    side: int | None = None
+    """The pixels that the photo is scaled to, if not the model's own. Only `Adapters` heed it."""
+
+
+class AdapterLogits(NamedTuple):
+    """The log-odds that a caption is true, and that each of its words is."""
+
+    claim: float
+    words: list[float]
 
 
 class Weighed(NamedTuple):
@@ -69,6 +80,14 @@ class GetsReady(Protocol):
 class Likelihoods(Protocol):
     def weigh(self, queries: Sequence[Query], request: str) -> Iterator[Weighed | GroundnliError]:
         """The margins and, in the same pass, the captions' likelihoods as answers to `request`."""
+
+
+@runtime_checkable
+class Adapters(Protocol):
+    def adapter_logits(
+        self, queries: Sequence[Query], adapter: "Adapter"
+    ) -> Iterator[list[AdapterLogits] | GroundnliError]:
+        """For each caption of each query."""
 
 
 @runtime_checkable

@@ -21,6 +21,13 @@ def singularize(word: str) -> str:
     return str(_module("en/inflect.py").singularize(word))
 
 
+def pluralize(words: str) -> str:
+    """The last word, unless it is a plural already."""
+    *first, last = words.split()
+    is_plural = singularize(last) != last and lexicon().get(last) != "NN"
+    return " ".join([*first, last if is_plural else _module("en/inflect.py").pluralize(last)])
+
+
 @cache
 def _module(file: str) -> Any:
     """One of TextBlob's modules, without its package: that imports all of NLTK and much of SciPy,

@@ -26,6 +26,7 @@ from groundnli.cli.commands.review import review
 from groundnli.cli.commands.serve import serve
 from groundnli.cli.commands.summarize import summarize
 from groundnli.cli.commands.train import train
+from groundnli.cli.commands.tune import tune
 from groundnli.cli.options import UsageError
 from groundnli.cli.terminal import LineHandler, say
 from groundnli.core.errors import GroundnliError, explaining_full_gpu
@@ -35,7 +36,7 @@ app = Typer(
     pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
 _COMMANDS_BY_JOB: dict[str, Sequence[Callable[..., None]]] = {
-    "Check claims": (check, serve, calibrate),
+    "Check claims": (check, serve, calibrate, tune),
     "Clean a data set": (review, filter_rows, summarize),
     "Measure a judge": (evaluate, compare, audit),
     "Run the papers": (train, generate, crossval, reproduce),

@@ -41,6 +41,14 @@ _FEATURES = TypeAdapter(list[Features])
 Row = tuple[Example, FactsWithFeatures]
 
 
+class TooFewLabelsError(GroundnliError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"calibrating takes at least {fitting.MIN_CASES_A_LABEL} usable rows that are true "
+            "(or entailment), and as many that are not."
+        )
+
+
 @dataclass
 class Calibrator:
     config: JudgeConfig
@@ -52,6 +60,7 @@ class Calibrator:
     false_weight: float = 1
     """What a case labelled false counts for. Above 1, fewer claims are supported."""
     skipped: Skipped = field(default_factory=Skipped)
+    _failed: int = 0
 
     def fit(self, datasets: Sequence[Dataset]) -> tuple[Calibration, dict[str, float]]:
         """A calibration for the sources that the data has, and a threshold to go with it."""
@@ -66,12 +75,19 @@ class Calibrator:
             )
             examples += usable
             wrong += true_claims_on_wrong_photos(usable, self.seed) if self.wrong_photos else []
-        too_few = GroundnliError(
-            f"{datasets[0].file.path}: calibrating takes at least {fitting.MIN_CASES_A_LABEL} "
-            "usable rows that are true (or entailment), and as many that are not."
-        )
+        fitted_on = " + ".join(f"{data.file.path.name}|{data.signature}" for data in datasets)
+        try:
+            return self.fit_examples(examples, fitted_on, wrong)
+        except TooFewLabelsError as error:
+            datasets[0].refuse_if_empty(len(examples) - self._failed, self.skipped)
+            raise GroundnliError(f"{datasets[0].file.path}: {error}") from None
+
+    def fit_examples(
+        self, examples: Sequence[Example], fitted_on: str, wrong: Sequence[Example] = ()
+    ) -> tuple[Calibration, dict[str, float]]:
+        """`wrong` has true claims that were put with wrong photos."""
         if not fitting.has_true_and_false(example.label for example in examples):
-            raise too_few
+            raise TooFewLabelsError
         rows, wrong_rows, swapped_rows = self._read(
             examples, wrong, self._with_other_captions(examples)
         )
@@ -88,9 +104,7 @@ class Calibrator:
         ]
         calibration, uses = fitting.fit(ChosenCalibration(self.config).calibration, claims)
         if not uses:
-            datasets[0].refuse_if_empty(len(rows), self.skipped)
-            raise too_few
-        fitted_on = " + ".join(f"{data.file.path.name}|{data.signature}" for data in datasets)
+            raise TooFewLabelsError
         threshold = best_threshold(
             [decide(calibration, *row).support for row in rows], [e.label for e, _ in rows]
         )
@@ -123,6 +137,7 @@ class Calibrator:
                 else:
                     features = _FEATURES.validate_python(record["features"])
                     rows.append((example, list(zip(facts, features, strict=True))))
+            self._failed += (len(group) - len(rows)) * (group is groups[0])
             yield rows
 
     def _records(self, examples: Sequence[Example]) -> Iterator[Record]:
@@ -161,6 +176,7 @@ def as_stored(
     return Calibration(
         fitted_on=fitted_on,
         preset=config.preset if "image" in uses else None,
+        adapter=config.adapter.digest if config.adapter and "image" in uses else None,
         whole=config.whole,
         trust=config.trust,
         models={source: config.backends.identity(source) for source in uses if source != "both"},

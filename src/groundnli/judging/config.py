@@ -10,6 +10,7 @@ from groundnli.runtime.files import file_hash, text_hash
 from groundnli.runtime.hub import model_signature
 
 if TYPE_CHECKING:
+    from groundnli.backends.adapter import Adapter
     from groundnli.judging.backends import Backends
 
 Preset = Literal["fast", "balanced", "accurate"]
@@ -35,6 +36,12 @@ class JudgeConfig:
     whole: bool = False
     """Whether a claim is one fact, and is not split."""
     trust: Trust = "either"
+    adapter: "Adapter | None" = None
+
+    @property
+    def side(self) -> int | None:
+        """Only `fast` reads a smaller photo, which costs too much quality for the others."""
+        return self.adapter.info.side if self.adapter and self.preset == "fast" else None
 
     @property
     def signature(self) -> str:
@@ -46,6 +53,7 @@ class JudgeConfig:
         fields: dict[str, str] = {
             "judge": f"default:{self.preset}",
             **{str(source): model_signature(name) for source, name in names.items()},
+            "adapter": self.adapter.digest if self.adapter else "none",
             "claims": "whole" if self.whole else "parts",
             "trust": self.trust,
             "pipeline": pipeline_hash(Path(__file__).parents[1]),

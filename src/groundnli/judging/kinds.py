@@ -28,6 +28,10 @@ class Kinds(NamedTuple):
     unseeable: float
     """A fact that no photo shows: a name, a tie of kinship, a reason, another time."""
     comment: float
+    detailed: float = 0
+    """Apart from those three kinds: that it is worded as a person's painstaking description."""
+    chatty: float = 0
+    """And that it is worded as a chat model's answer. With neither style, it is like a caption."""
 
 
 def kinds_of(encoder: Encoder | None, statements: Sequence[str]) -> list[Kinds]:
@@ -40,8 +44,9 @@ def kinds_of(encoder: Encoder | None, statements: Sequence[str]) -> list[Kinds]:
     if encoder is not None:
         table = _table()
         logits = (logits + features_of(encoder, statements) @ table[:, :-1].T + table[:, -1]) / 2
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return [Kinds(*row) for row in (odds / odds.sum(axis=1, keepdims=True)).tolist()]
+    logits = logits.clip(-30, 30)
+    odds, styles = np.exp(logits[:, :3]), 1 / (1 + np.exp(-logits[:, 3:]))
+    return [Kinds(*row) for row in np.hstack([odds / odds.sum(1)[:, None], styles]).tolist()]
 
 
 def terms_of(statement: str) -> list[str]:

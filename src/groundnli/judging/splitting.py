@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from groundnli.claims.assertions import is_hedged, unhedged
+from groundnli.claims.assertions import assertions_of, is_hedged, is_negated, unhedged
 from groundnli.claims.language import is_foreign, is_nonsense
 from groundnli.claims.splitting import Piece, cut, uncut
 from groundnli.core.examples import Example
@@ -33,7 +33,7 @@ class Fact:
 def split(config: JudgeConfig, examples: Sequence[Example]) -> list[list[Fact]]:
     """Each example's parts. There is always at least one."""
     pieces = [[uncut(e.claim)] if config.whole else cut(e.claim, e.question) for e in examples]
-    statements = [unhedged(piece.statement) for own in pieces for piece in own]
+    statements = [_gist(e, piece) for e, own in zip(examples, pieces, strict=True) for piece in own]
     # A judge that uses an endpoint downloads no model.
     encoder = None if config.backends.endpoint else config.backends.encoder
     kinds = iter(kinds_of(encoder, statements))
@@ -46,6 +46,13 @@ def split(config: JudgeConfig, examples: Sequence[Example]) -> list[list[Fact]]:
             facts.append(_classified(example, piece, next(kinds), continues_comment))
         claims.append(facts)
     return claims
+
+
+def _gist(example: Example, piece: Piece) -> str:
+    """What is classified. A denial sounds like a comment, so of one it is the thing denied."""
+    if example.image is not None and is_negated(piece.statement):
+        return assertions_of(piece.statement)[-1].text
+    return unhedged(piece.statement)
 
 
 def _classified(example: Example, piece: Piece, kinds: Kinds, continues_comment: bool) -> Fact:

@@ -43,6 +43,11 @@ class Module:
     def bias(self) -> NDArray[np.float32]:
         return self._tensor("bias")
 
+    @property
+    def shape(self) -> list[int]:
+        """Of the weight, which is not read."""
+        return list(self.files[name := f"{self.prefix}weight"].get_slice(name).get_shape())
+
     def layers(self, count: int) -> list[Self]:
         return [self[str(index)] for index in range(count)]
 

@@ -40,6 +40,11 @@ class Graph:
         self._graph.input.append(helper.make_tensor_value_info(name, element, shape))
         return Value(self, name)
 
+    def optional_input(self, name: str, default: Any) -> "Value":
+        """An input whose empty axes may have any length."""
+        self._graph.initializer.append(numpy_helper.from_array(default, name))
+        return self.input(name, default.dtype, *(n or f"{name}.length" for n in default.shape))
+
     def output(self, name: str, value: "Value") -> None:
         self._graph.node.append(helper.make_node("Identity", [value.name], [name]))
         self._graph.output.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None))

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_GRAPHS_VERSION = 2
+_GRAPHS_VERSION = 3
 """Raise it with any change to a graph, or cached conversions would go on being used."""
 
 Session = Any

@@ -10,9 +10,10 @@ from typing import TypeVar
 import numpy as np
 from more_itertools import chunked, flatten, split_into
 
+from groundnli.backends.adapter import Adapter
 from groundnli.backends.loading import identity_of, length_error, opening_model
 from groundnli.backends.onnx.sessions import conversion_folder, weight_bits
-from groundnli.backends.protocols import Identity, Query, Weighed
+from groundnli.backends.protocols import AdapterLogits, Identity, Query, Weighed
 from groundnli.backends.smolvlm.config import is_convertible
 from groundnli.backends.smolvlm.model import Continuation, Floats, KVCache, Model
 from groundnli.backends.smolvlm.onnx_model import OnnxModel
@@ -69,8 +70,17 @@ class SmolVLM(PerProcess):
     def weigh(self, queries: Sequence[Query], request: str) -> Iterator[Weighed | GroundnliError]:
         return self._each(queries, partial(self._weigh, request=request))
 
+    def adapter_logits(
+        self, queries: Sequence[Query], adapter: Adapter
+    ) -> Iterator[list[AdapterLogits] | GroundnliError]:
+        return self._each(queries, partial(self._adapter_logits, adapter=adapter))
+
+    def image_tokens(self, photos: Sequence[Photo], side: int) -> Floats:
+        """(photos, tokens, width): what the language model gets of each, for training on."""
+        return self._model.image_tokens(np.stack([self._processor.pixels(p, side) for p in photos]))
+
     def describe(self, photo: Photo, request: str, count: int = 1, seed: int = 0) -> list[str]:
-        cache = self._before_answer(photo, request)
+        cache = self._before_answer(photo, None, request)
         random = np.random.default_rng(seed % 2**64)
         ids = np.full((count, 1), self._processor.answer_prompt[-1])
         for _ in range(_DESCRIPTION_TOKENS):
@@ -121,10 +131,11 @@ class SmolVLM(PerProcess):
         self, queries: Sequence[Query], answer: Callable[[Query], Answer]
     ) -> Iterator[Answer | GroundnliError]:
         for batch, next_batch in pairwise([*chunked(queries, self.photo_batch_size), []]):
-            self._prefixes.prefetch([query.photo for query in (*batch, *next_batch)])
+            side = batch[0].side
+            self._prefixes.prefetch([query.photo for query in (*batch, *next_batch)], side)
             if len(batch) > 1:
                 with suppress(PhotoError):  # It is reported when its own turn comes.
-                    self._prefixes.encode([query.photo for query in batch])
+                    self._prefixes.encode([query.photo for query in batch], side)
             for query in batch:
                 try:
                     yield answer(query)
@@ -140,8 +151,8 @@ class SmolVLM(PerProcess):
         captions = [[processor.encode(f" {word}") for word in words] for words in query.captions]
         inputs = [[processor.answer_prompt[-1], *flatten(words)][:-1] for words in captions]
         questions = self._questions(query)
-        photos = (query.photo, blank_photo()) if captions else ()
-        caches = [self._before_answer(photo, request) for photo in photos]
+        photos = [(query.photo, query.side), (blank_photo(), None)] if captions else []
+        caches = [self._before_answer(photo, side, request) for photo, side in photos]
         states = self._model.hidden_states([*questions, *product(caches, inputs)])
         answers, with_photo, with_blank = split_into(states, [len(questions), len(captions), None])
         return Weighed(
@@ -151,11 +162,21 @@ class SmolVLM(PerProcess):
         )
 
     def _questions(self, query: Query) -> list[Continuation]:
-        return self._prefixes.continuations(query.photo, list(map(self._prompt, query.questions)))
+        prompts = list(map(self._prompt, query.questions))
+        return self._prefixes.continuations(query.photo, query.side, prompts)
 
-    def _before_answer(self, photo: Photo, request: str) -> KVCache:
+    def _adapter_logits(self, query: Query, adapter: Adapter) -> list[AdapterLogits]:
+        cache = self._prefixes.after(query.photo, query.side, self._processor.lead)
+        claims = list(map(self._processor.claim_tokens, query.captions))
+        states = self._model.adapted_states([(cache, ids) for ids, _ in claims], adapter)
+        return [
+            AdapterLogits(float(logits[-1, 0]), logits[word_ends, 1].tolist())
+            for (_, word_ends), logits in zip(claims, map(adapter.logits, states), strict=True)
+        ]
+
+    def _before_answer(self, photo: Photo, side: int | None, request: str) -> KVCache:
         """Up to the prompt's last token, whose state predicts the first word."""
-        return self._prefixes.after(photo, self._prompt(request)[:-1])
+        return self._prefixes.after(photo, side, self._prompt(request)[:-1])
 
     def _prompt(self, request: str) -> list[int]:
         return self._processor.encode(request) + self._processor.answer_prompt

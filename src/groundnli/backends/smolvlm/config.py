@@ -14,6 +14,10 @@ class VisionConfig(BaseModel):
     hidden_act: str = "gelu_pytorch_tanh"
     layer_norm_eps: float = 1e-6
 
+    @property
+    def patches_a_side(self) -> int:
+        return self.image_size // self.patch_size
+
 
 class TextConfig(BaseModel):
     model_type: str = "llama"
@@ -39,6 +43,11 @@ class TextConfig(BaseModel):
     @property
     def head_width(self) -> int:
         return self.head_dim or self.hidden_size // self.num_attention_heads
+
+    @property
+    def adapted_layers(self) -> range:
+        """The middle half. Lower layers need no training, and higher ones add nothing to it."""
+        return range(self.num_hidden_layers // 4, max(1, 3 * self.num_hidden_layers // 4))
 
     @property
     def rope(self) -> dict[str, Any]:

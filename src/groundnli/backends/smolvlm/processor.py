@@ -1,11 +1,13 @@
 """Turning text and photos into a SmolVLM model's inputs, as its processor in transformers does."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from jinja2.sandbox import ImmutableSandboxedEnvironment
+from more_itertools import flatten
 from PIL import Image
 from tokenizers import pre_tokenizers
 
@@ -50,12 +52,19 @@ class Processor:
     def encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
+    def claim_tokens(self, words: Sequence[str]) -> tuple[list[int], list[int]]:
+        """What follows `lead` for an adapter, and the index in it of each word's last token."""
+        spaced = [f' "{words[0]}', *(f" {word}" for word in words[1:])]
+        tokens = list(map(self.encode, spaced))
+        ends = [end - 1 for end in accumulate(map(len, tokens))]
+        return [*flatten(tokens), *self.encode('"?'), *self.answer_prompt], ends
+
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._tokenizer.decode(ids, skip_special_tokens=False))
 
-    def pixels(self, photo: Photo) -> Floats:
+    def pixels(self, photo: Photo, side: int | None = None) -> Floats:
         """(3, side, side). Transformers resizes to the same square by way of a far larger one."""
-        side = self._image_config["max_image_size"]["longest_edge"]
+        side = side or self._image_config["max_image_size"]["longest_edge"]
         square = open_photo(photo, 4 * side).resize((side, side), Image.Resampling.LANCZOS)
         mean, std = (
             255 * np.array(self._image_config[key], np.float32)

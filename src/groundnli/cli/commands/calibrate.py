@@ -11,6 +11,7 @@ from groundnli.cli.groups import JudgeOptions, Rows, with_groups
 from groundnli.cli.options import UsageError
 from groundnli.cli.outputs import claim_outputs
 from groundnli.cli.terminal import print_json, print_line
+from groundnli.core.examples import BOTH
 from groundnli.runtime.files import prepare_output
 
 
@@ -75,6 +76,8 @@ def calibrate(
     save_calibration(calibration, out)
     pairs = {name: model.cases for name, model in calibration.facts.items()}
     if as_json:
+        # The model for both sources is fitted only on facts that both speak to, which may be few.
+        pairs |= {"both": pairs.get("both", 0)} if pairs.keys() >= BOTH else {}
         print_json({"out": str(out), "pairs": pairs, **calibrator.skipped.figures(), **cut})
     else:
         fitted = ", ".join(f"{name} on {count:,} pairs" for name, count in pairs.items())

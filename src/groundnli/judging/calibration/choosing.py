@@ -47,11 +47,10 @@ class ChosenCalibration:
         return [self._warnings[source] for source in sorted(sources)]
 
     def _origin(self, use: Use) -> Calibration:
-        for candidate in self._candidates:
+        for candidate in (own for own in self._candidates if use in own.facts):
             # The model for both sources reads only probabilities, so it suits any models.
-            if use in candidate.facts and (
-                use == "both" or not candidate.other_models(self._names, use)
-            ):
+            suits = use == "both" or not candidate.other_models(self._names, use)
+            if suits and (use != "image" or bool(candidate.adapter) == bool(self._config.adapter)):
                 return candidate
         return UNFITTED
 
@@ -72,6 +71,9 @@ class ChosenCalibration:
                 f"{name} was fitted on other weights of {now.model} ({then.revision[:7]}, "
                 f"not {str(now.revision)[:7]}), so its probabilities may be off."
             )
+        adapter = self._config.adapter
+        if source == "image" and adapter and origin.adapter != adapter.digest:
+            return f"{name} was fitted on another adapter, so its probabilities may be off."
         if origin is self._own and then.dtype not in (None, now.dtype):
             return (
                 f"{name} was fitted in {then.dtype} arithmetic, not {now.dtype}, "

@@ -139,7 +139,12 @@ def _rows(old: _OldCalibration) -> Iterator[_Row]:
         signals, features = dict(row["signals"]), _FEATURES.validate_python(row[column])
         if features.photo and "image.mean_ratio" not in read:  # `fast`, or another vision model.
             phrases = signals.get("image.weakest_phrase#1", 0) * ("image.weakest_phrase" in read)
-            photo = replace(features.photo[0].margin_alone(), min_phrase_margin=phrases)
+            unread: dict[str, Any] = {
+                "phrases_skipped": False,
+                "mean_word_gain": 0,
+                "total_word_loss": 0,
+            }
+            photo = replace(features.photo[0], min_phrase_margin=phrases, **unread)
             features = replace(features, photo=(photo,))
         yield _Row(signals, features)
 

@@ -72,6 +72,8 @@ class Calibration(BaseModel):
     fitted_on: str = ""
     preset: Preset | None = None
     """None if it reads only the premise, and so goes with any."""
+    adapter: str | None = None
+    """The digest of the adapter whose logits it reads. None if the model is untouched."""
     whole: bool = False
     trust: Trust = "either"
     models: dict[Source, Identity] = {}
@@ -117,7 +119,10 @@ class Calibration(BaseModel):
         said = self.facts["image"].probabilities(features.inputs())
         if features.presupposed:  # It fails only by being contradicted.
             return said | {"entailment": said["entailment"] + said["neutral"], "neutral": 0}
-        return reversed_labels(said) if features.denied else said
+        said = reversed_labels(said) if features.denied else said
+        if features.beyond_skill and (excess := said["entailment"] - 0.5) > 0:
+            return said | {"entailment": 0.5, "neutral": said["neutral"] + excess}
+        return said
 
     def other_models(self, names: Mapping[Source, str], use: Use) -> list[Source]:
         """The sources for which `use` was fitted on other models than those named."""
@@ -152,8 +157,8 @@ UNFITTED = Calibration(
         # The models' own beliefs: Yes against No, and the text model's softmax.
         "image": FactModel(
             weights={
-                "entailment": {"margin": 0.5, "unseeable": -5},
-                "contradiction": {"margin": -0.5, "unseeable": -5},
+                "entailment": {"adapter_logit": 0.5, "margin": 0.5, "unseeable": -5},
+                "contradiction": {"adapter_logit": -0.5, "margin": -0.5, "unseeable": -5},
             }
         ),
         "premise": FactModel(

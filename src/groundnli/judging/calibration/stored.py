@@ -4,11 +4,13 @@ import json
 from functools import cache
 from pathlib import Path
 
+from groundnli.backends.adapter import Adapter
 from groundnli.core.errors import GroundnliError, first_line
 from groundnli.judging.calibration.models import Calibration
 from groundnli.runtime.files import write_text
 
 SHIPPED = Path(__file__).with_name("shipped")
+ADAPTER = "adapter.safetensors"
 
 
 def load_calibration(path: Path) -> Calibration:
@@ -33,5 +35,11 @@ def save_calibration(calibration: Calibration, path: Path) -> None:
 
 @cache
 def shipped_calibrations() -> dict[str, Calibration]:
-    """One for each preset, and `snli` for a judge that trusts the premise."""
+    """One for each preset, `snli` for trusting the premise, and `untouched` for no adapter."""
     return {path.stem: load_calibration(path) for path in sorted(SHIPPED.glob("*.json"))}
+
+
+@cache
+def shipped_adapter() -> Adapter:
+    """It belongs to the default vision model."""
+    return Adapter.load(SHIPPED / ADAPTER)

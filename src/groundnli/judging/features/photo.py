@@ -1,6 +1,7 @@
 """Photo features: asking the vision model about a statement, its phrases and its words."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from operator import sub
 from statistics import fmean
@@ -8,11 +9,19 @@ from typing import NamedTuple, TypeVar
 
 from more_itertools import flatten, map_reduce
 
-from groundnli.backends.protocols import Likelihoods, Margin, Query, VisionBackend
+from groundnli.backends.adapter import Adapter
+from groundnli.backends.protocols import (
+    AdapterLogits,
+    Adapters,
+    Likelihoods,
+    Margin,
+    Query,
+    VisionBackend,
+)
 from groundnli.claims import wording
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example, Photo
-from groundnli.judging.config import JudgeConfig
+from groundnli.judging.config import JudgeConfig, Preset
 from groundnli.judging.features.prompts import CAPTION_REQUEST, brief_question_about, question_about
 from groundnli.judging.features.records import PhotoFeatures
 
@@ -22,12 +31,15 @@ PhotoBatch = Sequence[tuple[Photo, Sequence[str]]]
 Replies = Iterator[Sequence[Result | GroundnliError] | GroundnliError]
 """For each photo in turn, a result for each statement, or an error for the photo."""
 
+DOUBTFUL_BELOW: dict[Preset, float] = {"fast": 1, "balanced": 2.4, "accurate": math.inf}
+"""A logit of the adapter. Below it, the untouched model is asked too."""
 SKIP_PHRASES_FROM = 3
 """A margin. Two thirds of true dev captions reach it, and their phrases added nothing to AUROC."""
 
 
 class _Statement(NamedTuple):
     words: list[str]
+    is_doubtful: bool
 
     @property
     def text(self) -> str:
@@ -40,17 +52,21 @@ class _Statement(NamedTuple):
 
 
 def read_photos(
-    config: JudgeConfig, examples: Sequence[Example]
+    config: JudgeConfig, examples: Sequence[Example], doubtful: Set[str]
 ) -> Iterator[PhotoFeatures | GroundnliError]:
-    """The features of each example's claim, which is a single assertion."""
+    """The features of each example's claim, which is a single assertion. The `doubtful` claims
+    count as such whatever the adapter says."""
     vision = config.backends.vision
 
     def ask(batch: PhotoBatch) -> Replies[PhotoFeatures]:
         photos = [photo for photo, _ in batch]
-        statements = [[_Statement(wording.words_of(text)) for text in own] for _, own in batch]
-        if config.preset != "fast" and config.backends.has_likelihoods:
-            return _with_likelihoods(config, photos, statements)
-        return _with_margins(vision, photos, statements, phrases=config.preset != "fast")
+        statements = [
+            [_Statement(wording.words_of(text), text in doubtful) for text in own]
+            for _, own in batch
+        ]
+        if config.adapter:
+            return _with_adapter(config, config.adapter, photos, statements)
+        return _untouched(config, photos, statements)
 
     yield from photo_by_photo(vision, examples, ask)
 
@@ -77,20 +93,24 @@ def photo_by_photo(
         yield answers[key][example.claim]
 
 
+def _untouched(
+    config: JudgeConfig, photos: Sequence[Photo], statements: Sequence[Sequence[_Statement]]
+) -> Replies[PhotoFeatures]:
+    reads_words = config.preset != "fast" and config.backends.has_likelihoods
+    return (_with_likelihoods if reads_words else _with_margins)(config, photos, statements)
+
+
 def _with_margins(
-    vision: VisionBackend,
-    photos: Sequence[Photo],
-    statements: Sequence[Sequence[_Statement]],
-    *,
-    phrases: bool,
+    config: JudgeConfig, photos: Sequence[Photo], statements: Sequence[Sequence[_Statement]]
 ) -> Replies[PhotoFeatures]:
     """One round of yes-or-no questions, which any back end can answer."""
+    vision, phrases = config.backends.vision, config.preset != "fast"
     texts = [
         list(dict.fromkeys(flatten([s.text, *(s.phrases if phrases else ())] for s in own)))
         for own in statements
     ]
     queries = [
-        Query(photo, list(map(question_about, own)))
+        Query(photo, list(map(question_about, own)), side=config.side)
         for photo, own in zip(photos, texts, strict=True)
     ]
 
@@ -108,6 +128,50 @@ def _with_margins(
         else:
             margins = dict(zip(asked, reply, strict=True))
             yield [features(statement, margins) for statement in own]
+
+
+def _with_adapter(
+    config: JudgeConfig,
+    adapter: Adapter,
+    photos: Sequence[Photo],
+    statements: Sequence[Sequence[_Statement]],
+) -> Replies[PhotoFeatures]:
+    """The adapter first, and then the untouched model, for what the adapter leaves in doubt."""
+    model: Adapters = config.backends.vision_with(Adapters)
+    queries = [
+        Query(photo, (), [statement.words for statement in own], config.side)
+        for photo, own in zip(photos, statements, strict=True)
+    ]
+    replies = model.adapter_logits(queries, adapter)
+    for photo, own, reply in zip(photos, statements, replies, strict=True):
+        if isinstance(reply, GroundnliError):
+            yield reply
+            continue
+        doubtful = [
+            n
+            for n, (logit, _) in enumerate(reply)
+            if logit < DOUBTFUL_BELOW[config.preset] or own[n].is_doubtful
+        ]
+        (more,) = _untouched(config, [photo], [[own[n] for n in doubtful]])
+        if isinstance(more, GroundnliError):
+            yield more
+            continue
+        untouched = dict(zip(doubtful, more, strict=True))
+        yield [_with_logits(untouched.get(n), own[n], logits) for n, logits in enumerate(reply)]
+
+
+def _with_logits(
+    untouched: PhotoFeatures | GroundnliError | None, statement: _Statement, logits: AdapterLogits
+) -> PhotoFeatures | GroundnliError:
+    if isinstance(untouched, GroundnliError):
+        return untouched
+    weakest = min(range(len(logits.words)), key=logits.words.__getitem__)
+    return replace(
+        untouched or PhotoFeatures(adapter_alone=True),
+        adapter_logit=logits.claim,
+        min_word_logit=logits.words[weakest],
+        weakest_words=wording.bare(statement.words[weakest]),
+    )
 
 
 def _with_likelihoods(

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from more_itertools import constrained_batches
 
-from groundnli.backends.protocols import Encoder, LogProbabilities
+from groundnli.backends.protocols import LogProbabilities
 from groundnli.claims.assertions import is_negated
 from groundnli.claims.overlap import stems_in
 from groundnli.claims.tagging import subject_of, tagged
@@ -30,7 +30,7 @@ _BATCH_FACTS = 16
 """A few seconds' work against long premises, between one saved row and the next."""
 _EXCERPT_CHARACTERS = 1000
 
-_indexed: Callable[[str, Encoder], Premise] = lru_cache(maxsize=16)(Premise)
+_indexed: Callable[..., Premise] = lru_cache(maxsize=16)(Premise)
 
 Result = PremiseFeatures | GroundnliError
 

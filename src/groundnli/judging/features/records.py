@@ -1,8 +1,7 @@
 """The features of a fact, and the inputs that they give to the fact models."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 from groundnli.core.parts import Span
 
@@ -10,7 +9,11 @@ Inputs = dict[str, float]
 """A regression's inputs, by the names that a calibration's weights go by."""
 
 EVIDENCE_FOR = frozenset(
-    {"margin", "min_phrase_margin", "mean_word_gain", "total_word_loss", "entailment_logit"}
+    {
+        *("adapter_logit", "min_word_logit", "sure_adapter_logit", "detailed_word_logit"),
+        *("margin", "min_phrase_margin", "chatty_margin", "chatty_phrase_margin"),
+        *("mean_word_gain", "total_word_loss", "entailment_logit"),
+    }
 )
 """Inputs whose signs are fixed in a fit, so that a worse reading never raises a fact's support."""
 
@@ -22,8 +25,8 @@ _CERTAIN_LOGIT = 20
 class PhotoFeatures:
     """What the vision model says of one assertion. A signal that is not read stays zero."""
 
-    margin: float
-    """logit(Yes) - logit(No), on being asked whether the photo shows it."""
+    margin: float = 0
+    """The untouched model's logit(Yes) - logit(No), on being asked whether the photo shows it."""
     min_phrase_margin: float = 0
     """The lowest such margin among its phrases."""
     phrases_skipped: bool = False
@@ -33,6 +36,17 @@ class PhotoFeatures:
     the mean over the content words."""
     total_word_loss: float = 0
     """The sum of the negative gains."""
+    adapter_logit: float = 0
+    """The adapter's log-odds that the assertion is true."""
+    min_word_logit: float = 0
+    """Its log-odds for the word that it doubts most."""
+    adapter_alone: bool = False
+    """The adapter left no doubt, so the untouched model was not asked."""
+    beyond_skill: bool = False
+    """The assertion is of a kind that the model cannot confirm, such as left and right."""
+    detailed: float = 0
+    chatty: float = 0
+    """The probabilities of two styles of text, as in `Kinds`."""
     unseeable: float = 0
     """The probability that no photo could show the fact."""
     comment: float = 0
@@ -42,25 +56,35 @@ class PhotoFeatures:
     presupposed: bool = False
     """The fact takes it for granted, as "the dog is not red" does the dog."""
     weakest_words: str | None = None
-    """The least supported phrase. It is for the user, and no input."""
-
-    def margin_alone(self) -> Self:
-        """As the preset `fast` would have read it."""
-        return replace(
-            self, min_phrase_margin=0, phrases_skipped=False, mean_word_gain=0, total_word_loss=0
-        )
+    """The least supported word or phrase. It is for the user, and no input."""
 
     def inputs(self) -> Inputs:
-        """The model's answers count only as far as a photo could show the fact."""
+        """The model's answers count only as far as a photo could show the fact, and by its style.
+
+        The untouched model takes most of a painstaking description for false, so there the adapter
+        decides. In a chat model's answers, the untouched model's margins find the errors best.
+        """
+        margin, phrases = _finite(self.margin), _finite(self.min_phrase_margin)
+        plain, caption = 1 - self.detailed, (1 - self.detailed) * (1 - self.chatty)
         answers = {
-            "margin": self.margin,
-            "min_phrase_margin": self.min_phrase_margin,
-            "phrases_skipped": self.phrases_skipped,
-            "mean_word_gain": self.mean_word_gain,
-            "total_word_loss": self.total_word_loss,
+            "adapter_logit": self.adapter_logit * (1 - self.chatty),
+            "min_word_logit": self.min_word_logit * (1 - self.chatty),
+            "sure_adapter_logit": self.adapter_logit * self.adapter_alone,
+            "detailed_word_logit": self.min_word_logit * self.detailed,
+            "margin": margin * plain,
+            "min_phrase_margin": phrases * plain,
+            "phrases_skipped": self.phrases_skipped * plain,
+            "chatty_margin": margin * self.chatty,
+            "chatty_phrase_margin": phrases * self.chatty,
+            "mean_word_gain": self.mean_word_gain * caption,
+            "total_word_loss": self.total_word_loss * caption,
         }
-        seen = {name: _finite(value) * (1 - self.unseeable) for name, value in answers.items()}
-        return seen | {"unseeable": self.unseeable, "comment": self.comment}
+        seen = {name: value * (1 - self.unseeable) for name, value in answers.items()}
+        return seen | {
+            "unseeable": self.unseeable,
+            "comment": self.comment,
+            "detailed": self.detailed,
+        }
 
 
 @dataclass(frozen=True)

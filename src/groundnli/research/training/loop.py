@@ -14,7 +14,9 @@ from torch.nn.functional import cross_entropy
 
 from groundnli.core.errors import GroundnliError
 from groundnli.reports.plots import learning_curve, save_plot
-from groundnli.research.training.checkpoints import (
+from groundnli.runtime.progress import track
+from groundnli.runtime.torch_devices import deterministic_algorithms, fastest_dtype
+from groundnli.trained.checkpoints import (
     Position,
     Weights,
     load_checkpoint,
@@ -22,8 +24,6 @@ from groundnli.research.training.checkpoints import (
     save_weights,
     snapshot,
 )
-from groundnli.runtime.progress import track
-from groundnli.runtime.torch_devices import deterministic_algorithms, fastest_dtype
 from groundnli.trained.recipes.settings import GeneratorSettings
 from groundnli.trained.runs.batching import Collator, length_buckets
 from groundnli.trained.runs.folder import Epoch, RunFolder, RunRecord
