@@ -3,8 +3,8 @@
 python benchmarks/against_release.py RELEASE_PYTHON DATA [--rounds 3] [--photos 6] [--git-url]
 
 It builds this checkout's wheel and installs it in a new environment. RELEASE_PYTHON is the Python
-of an environment that has the release, and DATA has sugarcrepe/ and answers/. The two take turns, and
-each starts with an empty cache of converted models.
+of an environment that has the release, and DATA has sugarcrepe/ and answers/. The two take turns,
+and each starts with an empty cache of converted models.
 """
 
 import argparse

@@ -107,7 +107,7 @@ def test_a_denial_is_classified_by_what_it_denies(backends, monkeypatch, red):
 
 
 def test_a_photo_counts_only_as_far_as_it_could_show_the_fact():
-    assert PhotoFeatures(margin=-8, unseeable=0.75).inputs()["margin"] == -2
+    assert PhotoFeatures(margin=-8, unseeable=0.75).inputs()["margin"] == pytest.approx(-0.8)
 
 
 def test_a_bare_answer_is_a_large_finite_logit():

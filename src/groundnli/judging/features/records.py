@@ -79,11 +79,14 @@ class PhotoFeatures:
             "mean_word_gain": self.mean_word_gain * caption,
             "total_word_loss": self.total_word_loss * caption,
         }
-        seen = {name: value * (1 - self.unseeable) for name, value in answers.items()}
-        return seen | {
-            "unseeable": self.unseeable,
+        # The odds are squared, since a slight doubt of the classifier's means little.
+        unseeable = self.unseeable**2 / (self.unseeable**2 + (1 - self.unseeable) ** 2)
+        return {name: value * (1 - unseeable) for name, value in answers.items()} | {
+            "unseeable": unseeable,
             "comment": self.comment,
             "detailed": self.detailed,
+            "chatty_unseeable": self.chatty * self.unseeable,
+            "chatty_comment": self.chatty * self.comment,
         }
 
 
