@@ -6,6 +6,7 @@ import pytest
 
 import groundnli
 from groundnli import Example, GroundnliError
+from groundnli.claims.lexicon import lexicon
 from groundnli.judging.backends import BASE_TEXT_MODEL, SNLI_TEXT_MODEL
 from groundnli.loading import JudgeSpec
 from groundnli.runtime import hub
@@ -77,7 +78,7 @@ def test_a_text_model_gives_all_three_labels_and_loads_no_photo_model(model):
 
 
 def test_text_too_long_for_a_model_is_an_error_not_a_cut(flower):
-    long = " ".join(f"A dog {n} runs," for n in range(150))
+    long = " and the ".join(f"{word}s" for word in sorted(lexicon())[60_000:80_000:80])
     rows = [Example(long, premise="A dog."), Example(long, image=flower)]
     judge = groundnli.load_judge(whole=True, trust="premise")
     *failed, fine = judge.check_many([*rows, Example("A flower.", image=flower)])

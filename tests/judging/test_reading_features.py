@@ -78,6 +78,11 @@ def test_the_untouched_model_is_asked_only_about_a_doubtful_fact(red, preset, cl
     assert bool(features.photo[0].margin) == is_asked
 
 
+def test_no_likelihoods_are_read_of_a_chat_models_answer(red):
+    facts = read("A dog chatty. A cat.", image=red)
+    assert [features.photo[0].total_word_loss for _, features in facts] == [0, -6]
+
+
 def test_with_no_adapter_the_weakest_phrase_is_marked(red, unfitted):
     verdict = JudgeSpec(calibration=unfitted).load().check("A red wall beside a dog.", red)
     assert verdict.failed_words == ("a dog",)

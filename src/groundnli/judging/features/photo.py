@@ -39,7 +39,9 @@ SKIP_PHRASES_FROM = 3
 
 class _Statement(NamedTuple):
     words: list[str]
-    is_doubtful: bool
+    is_chatty: bool
+    """It is worded as a chat model's answer. The adapter is sure of many errors in those, and the
+    likelihoods say little, so the untouched model's margins are always read, and nothing more."""
 
     @property
     def text(self) -> str:
@@ -52,17 +54,15 @@ class _Statement(NamedTuple):
 
 
 def read_photos(
-    config: JudgeConfig, examples: Sequence[Example], doubtful: Set[str]
+    config: JudgeConfig, examples: Sequence[Example], chatty: Set[str]
 ) -> Iterator[PhotoFeatures | GroundnliError]:
-    """The features of each example's claim, which is a single assertion. The `doubtful` claims
-    count as such whatever the adapter says."""
+    """The features of each example's claim, which is a single assertion."""
     vision = config.backends.vision
 
     def ask(batch: PhotoBatch) -> Replies[PhotoFeatures]:
         photos = [photo for photo, _ in batch]
         statements = [
-            [_Statement(wording.words_of(text), text in doubtful) for text in own]
-            for _, own in batch
+            [_Statement(wording.words_of(text), text in chatty) for text in own] for _, own in batch
         ]
         if config.adapter:
             return _with_adapter(config, config.adapter, photos, statements)
@@ -150,7 +150,7 @@ def _with_adapter(
         doubtful = [
             n
             for n, (logit, _) in enumerate(reply)
-            if logit < DOUBTFUL_BELOW[config.preset] or own[n].is_doubtful
+            if logit < DOUBTFUL_BELOW[config.preset] or own[n].is_chatty
         ]
         (more,) = _untouched(config, [photo], [[own[n] for n in doubtful]])
         if isinstance(more, GroundnliError):
@@ -180,7 +180,9 @@ def _with_likelihoods(
     """Margins and word likelihoods first, and then the phrases of the doubtful statements."""
     model: Likelihoods = config.backends.vision_with(Likelihoods)
     queries = [
-        Query(photo, [question_about(s.text) for s in own], [s.words for s in own])
+        Query(
+            photo, [question_about(s.text) for s in own], [s.words for s in own if not s.is_chatty]
+        )
         for photo, own in zip(photos, statements, strict=True)
     ]
     replies = model.weigh(queries, CAPTION_REQUEST)
@@ -188,7 +190,10 @@ def _with_likelihoods(
         if isinstance(reply, GroundnliError):
             yield reply
             continue
-        found = list(map(_with_word_gains, own, *reply))
+        found = [PhotoFeatures(m, min_phrase_margin=m, phrases_skipped=True) for m in reply.margins]
+        weighed = [n for n, statement in enumerate(own) if not statement.is_chatty]
+        for n, *logprobs in zip(weighed, reply.logprobs, reply.blank_logprobs, strict=True):
+            found[n] = _with_word_gains(found[n], own[n], *logprobs)
         doubtful = [n for n, features in enumerate(found) if features.margin < SKIP_PHRASES_FROM]
         phrases = list(dict.fromkeys(flatten(own[n].phrases for n in doubtful)))
         query = Query(photo, list(map(brief_question_about, phrases)))
@@ -202,17 +207,18 @@ def _with_likelihoods(
 
 
 def _with_word_gains(
-    statement: _Statement, margin: float, logprobs: Sequence[float], blank_logprobs: Sequence[float]
+    features: PhotoFeatures,
+    statement: _Statement,
+    logprobs: Sequence[float],
+    blank_logprobs: Sequence[float],
 ) -> PhotoFeatures:
     gains: list[float] = list(map(sub, logprobs, blank_logprobs))
     content = [
         g for g, word in zip(gains, statement.words, strict=True) if wording.is_content(word)
     ]
     lowest = {text: min(gains[n] for n in own) for text, own in statement.phrases.items()}
-    return PhotoFeatures(
-        margin,
-        min_phrase_margin=margin,
-        phrases_skipped=True,
+    return replace(
+        features,
         mean_word_gain=fmean(content or gains),
         total_word_loss=sum(min(0, gain) for gain in gains),
         weakest_words=min(lowest, key=lowest.__getitem__, default=None),

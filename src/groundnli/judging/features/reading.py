@@ -25,8 +25,8 @@ def read(
         for fact, own in zip(flatten(claims), flatten(assertions), strict=True)
         for assertion in own
     ]
-    # The adapter is sure of many a chat model's errors, which the untouched model doubts.
-    chatty = {e.claim for fact, e in asked if fact.kinds.chatty > 0.5 and config.preset != "fast"}
+    heeds_style = config.adapter and config.preset != "fast"
+    chatty = {e.claim for fact, e in asked if heeds_style and fact.kinds.chatty > 0.5}
     by_photo = read_photos(config, [example for _, example in asked], chatty)
     by_premise = read_premises(config, [fact for fact in flatten(claims) if fact.example.premise])
     for facts, asserted in zip(claims, assertions, strict=True):
