@@ -112,3 +112,10 @@ def test_two_sources_that_agree_are_surer_than_one(judge, red):
 def test_the_gate_fires_on_any_contradicted_part(cli, backends, red):
     claim = "A red wall. " * 30 + "A bus."
     assert cli("check", "--image", red, claim, "--fail-on", "contradiction").status == 3
+
+
+def test_a_source_that_barely_leans_is_silent(cli, backends, red, unfitted):
+    check = ("check", "--premise", "A wall.", "A wall m-0.5 e90 c5.", "--calibration", unfitted)
+    assert "contradiction" not in cli(*check, "--image", red).out
+    alone, beside = (cli(*check, *photo, "--json").json for photo in ([], ["--image", red]))
+    assert beside["probabilities"] == alone["probabilities"]

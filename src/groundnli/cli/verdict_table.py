@@ -11,7 +11,7 @@ from rich.text import Text
 
 from groundnli.cli.terminal import plain, print_line, stdout
 from groundnli.core.examples import SOURCE_NAMES, Source
-from groundnli.core.labels import Probabilities, likeliest
+from groundnli.core.labels import Probabilities, stance
 from groundnli.core.parts import Part
 from groundnli.core.verdicts import Verdict
 
@@ -75,7 +75,7 @@ def _whole_row(verdict: Verdict, lead: str) -> _Row:
     facts = [part for part in verdict.parts if part.label]
     if verdict.parts and not facts:
         return _Row(verdict.example.claim, Text("neutral (comment)", "dim"), lead)
-    differ = len(set(map(likeliest, verdict.evidence.values()))) > 1
+    differ = len(set(map(stance, verdict.evidence.values()))) > 1
     return _Row(
         verdict.example.claim,
         _outcome(verdict),
@@ -121,11 +121,11 @@ def _named(mark: str) -> Text:
 
 
 def _said(probabilities: Probabilities) -> Text:
-    label = likeliest(probabilities)
+    label = stance(probabilities)
     return Text(f"{label} {probabilities[label]:.0%}", _STYLES[label])
 
 
 def _disagreement(row: _Row) -> str:
-    said = {source: _SAYS[likeliest(table)] for source, table in row.evidence.items()}
+    said = {source: _SAYS[stance(table)] for source, table in row.evidence.items()}
     how = f": the photo {said['image']}, and the premise {said['premise']}" if said else ""
     return f'The photo and the premise disagree on "{row.claim}"{how}.'

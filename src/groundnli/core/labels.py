@@ -50,6 +50,12 @@ def parse_gold(text: str, numbered: Sequence[str] = ()) -> Gold | None:
         ) from None
 
 
+def stance(probabilities: Probabilities) -> Label:
+    """What a source says of a fact: neutral, unless another label is more likely than not."""
+    label = likeliest(probabilities)
+    return label if probabilities[label] > 0.5 else "neutral"
+
+
 def likeliest(probabilities: Probabilities) -> Label:
     return max(LABELS, key=probabilities.__getitem__)
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, FiniteFloat, model_validator
 from groundnli.backends.protocols import Identity
 from groundnli.core.aggregate import ClaimModel
 from groundnli.core.examples import BOTH, Source, Use, sources_of
-from groundnli.core.labels import LABELS, Label, Probabilities, certain, likeliest, reversed_labels
+from groundnli.core.labels import LABELS, Label, Probabilities, certain, reversed_labels, stance
 from groundnli.judging.config import Preset, Trust
 from groundnli.judging.features.records import Features, Inputs, PhotoFeatures, PremiseFeatures
 
@@ -62,7 +62,7 @@ class ScoredFact(NamedTuple):
     """The sources that the probabilities rest on."""
 
     def is_silent(self, source: Source) -> bool:
-        return likeliest(self.evidence[source]) == "neutral"
+        return stance(self.evidence[source]) == "neutral"
 
 
 class Calibration(BaseModel):
@@ -92,7 +92,7 @@ class Calibration(BaseModel):
         """A fact's probabilities. A source that is silent about the fact is left out."""
         evidence = {source: self._of_source(features, source) for source in sorted(sources)}
         basis: Use
-        speaking = [source for source, own in evidence.items() if likeliest(own) != "neutral"]
+        speaking = [source for source, own in evidence.items() if stance(own) != "neutral"]
         # SNLI was labelled by the premise alone, so there its silence is an answer.
         trusts_premise = self.trust == "premise" and features.photo and features.premise
         if set(speaking) == BOTH or trusts_premise:
