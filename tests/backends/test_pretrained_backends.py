@@ -118,7 +118,7 @@ def small():
 @torch.inference_mode()
 def test_packed_claims_score_as_in_a_plain_pass_and_the_photo_is_encoded_once(small, square):
     blank, caption, encodings = Image.new("RGB", (512, 512), "grey"), " Two dogs play", []
-    small._model._body.vision_model.register_forward_hook(lambda *_: encodings.append(1))
+    small._model._body.connector.register_forward_hook(lambda *_: encodings.append(1))
     list(small.margins([Query(square, ["<image> <end_of_utterance>"])]))
     questions = [QUESTIONS[0], "Is it a flower?"]
     query = Query(square, questions, [["A", "flower."], caption.split()])

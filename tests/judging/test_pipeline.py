@@ -118,17 +118,17 @@ def test_an_interrupted_pass_goes_on_to_the_same_figures(cli, backends, rows, ti
     command = [*command, "--data", rows, "--images", "photos", "--preset", "fast", "--json"]
     command += ["--backbone", tiny.backbone] if "audit" in command else []
     whole, vision = cli(*command).json, backends.vision
-    questions, margins = len(vision.asked), vision.margins
+    questions, logits = len(vision.asked), vision.adapter_logits
 
-    def one_photo(queries):
-        yield next(margins(queries))
+    def one_photo(queries, adapter):
+        yield next(logits(queries, adapter))
         raise KeyboardInterrupt
 
-    vision.margins = one_photo
+    vision.adapter_logits = one_photo
     assert cli(*command).fails_with("--resume", status=130)
-    vision.margins, vision.asked = margins, []
+    vision.adapter_logits, vision.asked = logits, []
     assert cli(*command, "--resume").json == whole
-    assert len(vision.asked) == questions - 1
+    assert len(vision.asked) == questions - 2  # One of the adapter, and one of the model.
     assert list(Path("cache/unfinished").iterdir()) == []
 
 
