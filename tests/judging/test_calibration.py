@@ -6,6 +6,8 @@ import pytest
 from helpers import write
 
 from groundnli import LABELS
+from groundnli.core.aggregate import claim_inputs
+from groundnli.core.labels import certain
 from groundnli.judging.calibration.models import UNFITTED, CutOffs, joint_inputs
 from groundnli.judging.calibration.regression import TrainingCase, fit_fact_model
 from groundnli.judging.calibration.stored import shipped_calibrations
@@ -189,3 +191,9 @@ def test_unfitted_models_give_the_back_ends_own_beliefs():
 )
 def test_with_no_fit_a_label_must_be_more_likely_than_not(said, label):
     assert CutOffs().label(dict(zip(LABELS, said, strict=True))) == label
+
+
+def test_a_certain_source_or_fact_gives_finite_inputs():
+    inputs = joint_inputs({"image": certain("neutral")})
+    assert inputs["image_log_entailment"] == pytest.approx(-9.21, abs=0.01)
+    assert claim_inputs([0, 1]) == pytest.approx((-27.63, -27.63), abs=0.01)
