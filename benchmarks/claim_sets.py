@@ -48,6 +48,11 @@ def snli(data, split):
     return labelled(data / f"snli/{split}.tsv", data / "photos", SNLI_PAIRS[split])
 
 
+def tsv_rows(path):
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
 def json_lines(path):
     return list(map(json.loads, path.read_bytes().splitlines()))
 
@@ -138,8 +143,7 @@ def titles(data, split):
 
     In the dev ones, braces mark what no photo can show.
     """
-    with Path(__file__).with_name("titles.tsv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    rows = tsv_rows(Path(__file__).with_name("titles.tsv"))
     return [
         Example(
             re.sub("[{}]", "", row["claim"]),

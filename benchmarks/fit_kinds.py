@@ -7,7 +7,6 @@ The statements of kinds.tsv are model-labelled.
 """
 
 import argparse
-import csv
 import json
 import random
 import re
@@ -15,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from claim_sets import described
+from claim_sets import described, tsv_rows
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
@@ -73,25 +72,20 @@ class Row(NamedTuple):
     weight: float = 1
 
 
-def table(path):
-    with path.open(encoding="utf-8") as file:
-        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-
-
 def sample(rows, count):
     return random.Random(0).sample(rows, min(count, len(rows)))
 
 
 def written():
-    rows = table(Path(__file__).with_name("kinds.tsv"))
+    rows = tsv_rows(Path(__file__).with_name("kinds.tsv"))
     return [Row(r["statement"], r["kind"], "kinds.tsv", r["statement"], 2) for r in rows]
 
 
 def from_captions(data):
     """A caption says what can be seen, and so does each of its noun phrases, as a tag."""
-    pairs = table(data / "snli/train.tsv")
+    pairs = tsv_rows(data / "snli/train.tsv")
     captions = sample([r["premise"] for r in pairs], 500)
-    captions += [r["claim"] for r in table(data / "sugarcrepe/dev.tsv")][::2]
+    captions += [r["claim"] for r in tsv_rows(data / "sugarcrepe/dev.tsv")][::2]
     plain = [r["hypothesis"] for r in pairs if r["label"] != "neutral"]
     tags = [text_of(p[p[0].tag == "DT" :]) for c in captions for p in noun_phrases(tagged(c))]
     texts = captions + sample([t for t in plain if not beyond_sight(t)], 700) + sample(tags, 300)

@@ -7,13 +7,12 @@ the half of descriptions/dev that does not calibrate.
 """
 
 import argparse
-import csv
 import json
 import logging
 import re
 from pathlib import Path
 
-from claim_sets import described, json_lines
+from claim_sets import described, json_lines, tsv_rows
 from more_itertools import map_reduce
 from PIL import Image
 
@@ -30,11 +29,6 @@ from groundnli.tuning.tuner import Tuner
 FLICKR_PHOTOS = 420
 
 
-def table(path):
-    with path.open(encoding="utf-8") as file:
-        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-
-
 def coco(data):
     for row in json_lines(data / "objects/train.jsonl"):
         shared = {"image": f"objects/photos/{row['image']}", "objects": row["objects"]}
@@ -43,10 +37,10 @@ def coco(data):
 
 def flickr(data):
     """Five captions each, and the contradictions and entailments that people wrote for SNLI."""
-    others = (table(data / f"snli/{name}.tsv") for name in ("dev", "test", "esnlive_test"))
+    others = (tsv_rows(data / f"snli/{name}.tsv") for name in ("dev", "test", "esnlive_test"))
     taken = {row["image"] for rows in others for row in rows}
-    pairs = map_reduce(table(data / "snli/train.tsv"), lambda row: row["image"])
-    captions = map_reduce(table(data / "snli/captions.tsv"), lambda row: row["image"])
+    pairs = map_reduce(tsv_rows(data / "snli/train.tsv"), lambda row: row["image"])
+    captions = map_reduce(tsv_rows(data / "snli/captions.tsv"), lambda row: row["image"])
 
     def is_large(name):
         with Image.open(data / "photos" / name) as photo:

@@ -44,6 +44,11 @@ class OnlyMargins:
         return GroundnliError("the claim is too long") if len(text.split()) > 100 else None
 
     def margins(self, queries):
+        return self._each(
+            queries, lambda query, false: [_margin(q, false) for q in query.questions]
+        )
+
+    def _each(self, queries, answer):
         for query in queries:
             self.asked.append(query)
             try:
@@ -51,7 +56,7 @@ class OnlyMargins:
             except PhotoError as error:
                 yield error
             else:
-                yield [_margin(question, false) for question in query.questions]
+                yield answer(query, false)
 
     def _false_words(self, photo):
         return {*COLOURS, *ABSENT} - {colour_of(photo)}
@@ -68,14 +73,7 @@ class FakeVision(OnlyMargins):
             yield Weighed(margins, seeing, [[-3] * len(own) for own in query.captions])
 
     def adapter_logits(self, queries, adapter):
-        for query in queries:
-            self.asked.append(query)
-            try:
-                false = self._false_words(query.photo)
-            except PhotoError as error:
-                yield error
-            else:
-                yield [_logits(caption, false) for caption in query.captions]
+        return self._each(queries, lambda query, false: [_logits(c, false) for c in query.captions])
 
     def describe(self, photo, request, count=1, seed=0):
         return [f"A {colour_of(photo)} wall."] * count

@@ -42,7 +42,8 @@ Row = tuple[Example, FactsWithFeatures]
 
 
 class TooFewLabelsError(GroundnliError):
-    def __init__(self) -> None:
+    def __init__(self, usable_rows: int) -> None:
+        self.usable_rows = usable_rows
         super().__init__(
             f"calibrating takes at least {fitting.MIN_CASES_A_LABEL} usable rows that are true "
             "(or entailment), and as many that are not."
@@ -60,7 +61,6 @@ class Calibrator:
     false_weight: float = 1
     """What a case labelled false counts for. Above 1, fewer claims are supported."""
     skipped: Skipped = field(default_factory=Skipped)
-    _failed: int = 0
 
     def fit(self, datasets: Sequence[Dataset]) -> tuple[Calibration, dict[str, float]]:
         """A calibration for the sources that the data has, and a threshold to go with it."""
@@ -79,7 +79,7 @@ class Calibrator:
         try:
             return self.fit_examples(examples, fitted_on, wrong)
         except TooFewLabelsError as error:
-            datasets[0].refuse_if_empty(len(examples) - self._failed, self.skipped)
+            datasets[0].refuse_if_empty(error.usable_rows, self.skipped)
             raise GroundnliError(f"{datasets[0].file.path}: {error}") from None
 
     def fit_examples(
@@ -87,7 +87,7 @@ class Calibrator:
     ) -> tuple[Calibration, dict[str, float]]:
         """`wrong` has true claims that were put with wrong photos."""
         if not fitting.has_true_and_false(example.label for example in examples):
-            raise TooFewLabelsError
+            raise TooFewLabelsError(len(examples))
         rows, wrong_rows, swapped_rows = self._read(
             examples, wrong, self._with_other_captions(examples)
         )
@@ -104,7 +104,7 @@ class Calibrator:
         ]
         calibration, uses = fitting.fit(ChosenCalibration(self.config).calibration, claims)
         if not uses:
-            raise TooFewLabelsError
+            raise TooFewLabelsError(len(rows))
         threshold = best_threshold(
             [decide(calibration, *row).support for row in rows], [e.label for e, _ in rows]
         )
@@ -137,7 +137,6 @@ class Calibrator:
                 else:
                     features = _FEATURES.validate_python(record["features"])
                     rows.append((example, list(zip(facts, features, strict=True))))
-            self._failed += (len(group) - len(rows)) * (group is groups[0])
             yield rows
 
     def _records(self, examples: Sequence[Example]) -> Iterator[Record]:

@@ -201,8 +201,9 @@ def _with_likelihoods(
         if isinstance(answers, GroundnliError):
             yield answers
             continue
+        margins = dict(zip(phrases, answers, strict=True))
         for n in doubtful:
-            found[n] = _with_phrases(found[n], own[n], dict(zip(phrases, answers, strict=True)))
+            found[n] = _with_phrases(found[n], own[n], margins)
         yield found
 
 
