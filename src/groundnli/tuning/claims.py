@@ -8,6 +8,7 @@ from more_itertools import map_reduce
 
 from groundnli.judging.backends import Backends
 from groundnli.tuning.photos import Claim, TrainingPhoto
+from groundnli.tuning.rewording import with_lead_in, with_negation
 from groundnli.tuning.templates import Templates
 from groundnli.tuning.twins import false_twins
 
@@ -18,21 +19,18 @@ def claims_of(photos: Sequence[TrainingPhoto], backends: Backends, seed: int) ->
     twins, templates = false_twins(photos, backends, draw), Templates(photos, draw)
     copies = Counter(twin.source for twin in twins)
     against = map_reduce(twins, lambda twin: (twin.photo, twin.premise), lambda twin: twin.claim)
-    return [
-        [
-            *(
-                claim
-                for words in photo.captions
-                for claim in (
-                    Claim(words, True, "caption", weight=max(1, copies[n, words])),
-                    *against.get((n, words), ()),
-                )
-            ),
-            *(Claim(words, False, "labelled") for words in photo.false),
-            *templates.claims_about(photo),
-        ]
-        for n, photo in enumerate(photos)
-    ]
+    claims = []
+    for n, photo in enumerate(photos):
+        own = [Claim(words, False, "labelled") for words in photo.false]
+        absent = templates.likely_but_absent(photo)
+        for words in photo.captions:
+            own.append(Claim(words, True, "caption", weight=max(1, copies[n, words])))
+            for twin in against.get((n, words), ()):
+                own.append(twin)
+                if twin.kind == "replaced":
+                    own += with_negation(Claim(words, True, "caption"), twin, sorted(absent), draw)
+        claims.append([with_lead_in(claim, draw) for claim in own] + templates.claims_about(photo))
+    return claims
 
 
 def blind_auroc(train: Sequence[Claim], test: Sequence[Claim]) -> float:

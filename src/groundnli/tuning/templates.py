@@ -35,10 +35,40 @@ _PRESENT = (
     "{caption}, with {} nearby",
     "{caption} near {}",
     "{other} and {} are there",
+    "there is likely {} nearby",
+    "in addition to {other}, there is {} in the background",
+    "{} is placed close to the edge of the scene",
+    "someone has {} with them",
+    "is there {} in the image?",
+    "objects: {}",
+    "what is in the picture? {}",
 )
-_ABSENT = ("there is no {}", "no {} is visible", "{caption}, with no {} in sight")
-_COUNTED = ("there {be} {} {things}", "{} {things} {be} visible", "{} {things}")
-_COLOURED = ("the {thing} {be} {}", "the colour of the {thing} is {}", "the {} {thing}")
+_ABSENT = (
+    "there is no {}",
+    "no {} is visible",
+    "{caption}, with no {} in sight",
+    "there isn't any {} in the image",
+    "the image does not show any {}",
+    "not a single {} is present",
+    "the {} is missing",
+    "a scene free of any {}",
+    "I do not see the {}",
+    "neither a zebra nor any {} appears",
+)
+_COUNTED = (
+    "there {be} {} {things}",
+    "{} {things} {be} visible",
+    "{} {things}",
+    "number of {things}: {}",
+)
+_COLOURED = (
+    "the {thing} {be} {}",
+    "the colour of the {thing} is {}",
+    "the {} {thing}",
+    "{thing}: {}",
+    "what colour {be} the {thing}? {}",
+)
+_NOT_COLOURED = ("the {thing} {be} not {}", "the {thing} {be}n't {}", "there is no {} {thing}")
 _COLOURS = "black blue brown gray green orange pink purple red white yellow".split()
 
 
@@ -61,15 +91,19 @@ class Templates:
             *self._colours(photo),
         ]
 
-    def _presence(self, photo: TrainingPhoto) -> Iterator[Claim]:
-        """What is said falsely is a thing that often comes with those that are there."""
+    def likely_but_absent(self, photo: TrainingPhoto) -> dict[str, float]:
+        """The things that the photo lacks, by how often they come with those that it has."""
         names = {box.name for box in photo.boxes}
-        seen = sorted({box.name for box in photo.boxes if box.area > MIN_AREA})
         likely = defaultdict[str, float](float)
         for name in sorted(names):
             for other, count in self._seen_with[name].items():
                 if other not in names and photo.stems.isdisjoint(stems_in(other)):
                     likely[other] += count / self._photos_with[name]
+        return likely
+
+    def _presence(self, photo: TrainingPhoto) -> Iterator[Claim]:
+        likely = self.likely_but_absent(photo)
+        seen = sorted({box.name for box in photo.boxes if box.area > MIN_AREA})
         # A thing that is in most photos could seldom be the false one.
         telling = [name for name in seen if 2 * self._photos_with[name] < self._photos_with[""]]
         for present in self._draw.sample(telling, min(3, len(telling))):
@@ -84,7 +118,7 @@ class Templates:
             }
             wording = self._draw.choice(_PRESENT)
             yield from _pair("presence", wording, _indefinite(present), _indefinite(absent), fields)
-            if self._draw.random() < 1 / 3:
+            if self._draw.random() < 1 / 2:
                 yield from _pair("negation", self._draw.choice(_ABSENT), absent, present, fields)
 
     def _counts(self, photo: TrainingPhoto) -> Iterator[Claim]:
@@ -131,6 +165,9 @@ class Templates:
                 self._balances["colour"].count(colour, wrong)
                 fields = {"thing": thing, "be": "are" if coloured[colour, thing] else "is"}
                 yield from _pair("colour", self._draw.choice(_COLOURED), colour, wrong, fields)
+                if self._draw.random() < 1 / 2:
+                    wording = self._draw.choice(_NOT_COLOURED)
+                    yield from _pair("negation", wording, wrong, colour, fields)
 
 
 def _indefinite(name: str) -> str:

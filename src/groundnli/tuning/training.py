@@ -20,7 +20,7 @@ from groundnli.tuning.photos import Claim
 log = logging.getLogger(__name__)
 
 LEARNING_RATE = 6e-4
-LEARNING_RATE_OF_TRAINED = 2e-4
+LEARNING_RATE_OF_TRAINED = 3e-4
 """Lower, so that an adapter that is trained already forgets less."""
 WARM_UP_SHARE = 0.06
 PACKS_A_STEP = 2

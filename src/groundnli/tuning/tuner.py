@@ -65,6 +65,8 @@ class Tuner:
     passes: Passes
     epochs: int = 1
     seed: int = 0
+    full_size_share: float = 0
+    """Of the photos. The others are scaled down by `SIDE_SHARE`."""
 
     def tune(self, examples: Sequence[Example], signature: str) -> Tuned:
         """`signature` names the examples."""
@@ -166,7 +168,11 @@ class Tuner:
             network = Network(files, Processor(files, QUESTION_LEAD), device, start)
         side = round(SIDE_SHARE * vision.patches_a_side) * vision.patch_size
         examples = [photo.example for photo, _ in labelled]
-        found = ImageTokenExtractor(self._model, side).features(examples, keep=True)
+        full = round(self.full_size_share * len(examples))
+        found = flatten(
+            ImageTokenExtractor(self._model, pixels).features(own, keep=True)
+            for pixels, own in {vision.image_size: examples[:full], side: examples[full:]}.items()
+        )
         photos = []
         for (photo, claims), features in zip(labelled, found, strict=True):
             if isinstance(features, GroundnliError):

@@ -178,16 +178,18 @@ def _with_word(words: Words, place: int, new: str) -> Words:
 def _neighbours(
     photos: Sequence[TrainingPhoto], backends: Backends, draw: Random
 ) -> Iterator[Twin]:
-    """For one caption of each photo, the nearest of another that says something new. People wrote
-    these, so nothing in their wording gives them away."""
+    """For one caption of each photo, the nearest of another that says something new, and one at
+    random. People wrote these, so nothing in their wording gives them away."""
     own = [(n, draw.choice(photo.captions)) for n, photo in enumerate(photos) if photo.captions]
     for pool in chunked(own, _NEIGHBOURS_POOL):
         vectors = _unit_vectors(backends, [" ".join(words) for _, words in pool])
         for (photo, words), vector in zip(pool, vectors, strict=True):
-            for other, said in (pool[n] for n in np.argsort(-(vectors @ vector))[:5]):
-                if len(set(stems_in(" ".join(said))) - photos[photo].stems) > 1:
-                    yield Twin(photo, Claim(said, False, "neighbour"), (other, said), words)
-                    break
+            nearest = [pool[n] for n in np.argsort(-(vectors @ vector))[:5]]
+            for candidates in (nearest, [draw.choice(pool)]):
+                for other, said in candidates:
+                    if len(set(stems_in(" ".join(said))) - photos[photo].stems) > 1:
+                        yield Twin(photo, Claim(said, False, "neighbour"), (other, said), words)
+                        break
 
 
 def _unit_vectors(backends: Backends, texts: Sequence[str]) -> Any:
