@@ -2,8 +2,8 @@
 
 python benchmarks/build_features.py DATA
 
-DATA has answers/, descriptions/, documents/, objects/, snli/, photos/ and sugarcrepe/. It takes
-about an hour on two cores. The tables hold ids, offsets and numbers, and no text of the data sets.
+DATA has answers/, descriptions/, documents/, objects/, records/, snli/, photos/ and sugarcrepe/.
+It takes an hour on two cores. The tables hold ids, offsets and numbers, and no text of the data.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from claim_sets import (
     descriptions,
     documents,
     objects,
+    records,
     snli,
     titles,
     with_another_caption,
@@ -78,13 +79,19 @@ def dev_sets(data):
             **by_both,
             "objects": objects(data, "dev"),
             "documents": texts,
+            "training documents": documents(data, "train"),
+            "records": records(data, "dev")[::2],
             "changed copies": changed,
             "captions with a caption": with_another_caption(twins),
         },
         # Its text model is three times as slow.
         "accurate": by_adapter
         | by_premise
-        | {"documents": texts[::7], "changed copies": changed[::4]},
+        | {
+            "documents": texts[::7],
+            "records": records(data, "dev")[::24],
+            "changed copies": changed[::4],
+        },
         "snli": by_premise | by_both,
         "untouched": by_photo | by_both,
     }
@@ -106,8 +113,17 @@ def label_of(fact):
 
 def without_text(features):
     photo = tuple(replace(own, weakest_words=None) for own in features.photo)
-    premise = features.premise and replace(features.premise, passages=())
-    return FEATURES.dump_python(replace(features, photo=photo, premise=premise), mode="json")
+    premise, printed = numbers_of(features.premise), features.printed
+    if printed:
+        carrier = printed.carrier and replace(printed.carrier, weakest_words=None)
+        unread = ("",) * len(printed.unread)
+        printed = replace(printed, unread=unread, text=numbers_of(printed.text), carrier=carrier)
+    features = replace(features, photo=photo, premise=premise, printed=printed)
+    return FEATURES.dump_python(features, mode="json")
+
+
+def numbers_of(text):
+    return text and replace(text, passages=(), places=(), unheld=("",) * len(text.unheld))
 
 
 def rows_of(config, sets):

@@ -11,8 +11,8 @@ from more_itertools import map_reduce
 from num2words import num2words
 
 from groundnli import Example
-from groundnli.claims.assertions import is_negated
 from groundnli.claims.lexicon import pluralize
+from groundnli.claims.negation import is_negated
 from groundnli.claims.overlap import is_near_duplicate, stems_in, words_in
 from groundnli.claims.sentences import sentence_spans
 from groundnli.core.limits import MAX_PREMISE_CHARACTERS
@@ -42,6 +42,10 @@ def answers(data, split):
 
 def documents(data, split):
     return labelled(data / f"documents/{split}.jsonl")
+
+
+def records(data, split):
+    return labelled(data / f"records/{split}.jsonl")
 
 
 def snli(data, split):

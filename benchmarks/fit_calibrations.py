@@ -27,6 +27,8 @@ WEIGHTS = {
     "wrong titles": 1,
     "snli photos": 0.5,
     "documents": 1,
+    "training documents": 1,
+    "records": 1,
     "copies": 1,
     "changed copies": 0.3,
     "snli premises": 1,
@@ -35,8 +37,8 @@ WEIGHTS = {
     "captions with a caption": 0.1,
 }
 """What a fact of each set counts for."""
-CUT_OFFS_BY = {"captions", "documents", "captions with a caption"}
-CLAIM_MODEL_BY = {"answers", "documents"}
+CUT_OFFS_BY = {"captions", "documents", "training documents", "captions with a caption"}
+CLAIM_MODEL_BY = {"answers", "documents", "training documents", "records"}
 
 
 def dev_claims(reading):

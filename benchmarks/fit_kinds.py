@@ -10,6 +10,7 @@ import argparse
 import json
 import random
 import re
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,10 +19,10 @@ from claim_sets import described, tsv_rows
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
-from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.model_selection import GroupKFold, cross_val_predict, cross_val_score
 
-from groundnli.claims.assertions import unhedged
-from groundnli.claims.splitting import cut
+from groundnli.claims.lexicon import singularize
+from groundnli.claims.splitting import split_claim
 from groundnli.claims.tagging import noun_phrases, tagged, text_of
 from groundnli.evaluation.spans import is_subjective
 from groundnli.formats.examples import ExampleFile
@@ -33,9 +34,12 @@ from groundnli.judging.kinds import (
     features_of,
     terms_of,
 )
+from groundnli.judging.splitting import without_hedges
 from groundnli.loading import JudgeSpec
 
 KINDS = Kinds._fields[:3]
+UNKNOWN_NOUN_LOGIT, ABSTRACT_NOUN_LOGIT = 0.2, -2
+"""By its letters alone, a noun counts as concrete unless it is known to be abstract."""
 BEYOND_SIGHT = re.compile(
     r"""\b(
       # who people are to each other
@@ -58,6 +62,17 @@ BEYOND_SIGHT = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 """It picks the examples of unseeable facts from SNLI's neutral hypotheses."""
+ABSTRACT = """activity addition air amount appearance area arrangement atmosphere attention
+balance beauty break care case chance choice combination comfort condition contrast conversation
+culture day deal design detail direction display effect effort element end environment event
+example experience expression fact feeling focus form front fun good group help idea interest
+joy kind lack level life light lighting location look lot manner matter moment mood motion
+movement nature need number occasion one opportunity option order other part pattern perspective
+piece place point position presence process purpose quality question range reason rest result
+safety sense service setting side situation size skill sort space spot state story style subject
+surrounding task taste texture theme thing time tone touch type use variety way weather weight
+work world""".split()
+"""Model-labelled. Captions have many of them."""
 
 
 def beyond_sight(text):
@@ -91,9 +106,9 @@ def from_captions(data):
     texts = captions + sample([t for t in plain if not beyond_sight(t)], 700) + sample(tags, 300)
     guesses = [r["hypothesis"] for r in pairs if r["label"] == "neutral"]
     return [
-        *(Row(cut(t)[0].statement, "visible", "captions", t) for t in texts),
+        *(Row(split_claim(t)[0].statement, "visible", "captions", t) for t in texts),
         *(
-            Row(cut(t)[0].statement, "unseeable", "SNLI's neutrals", t, 0.5)
+            Row(split_claim(t)[0].statement, "unseeable", "SNLI's neutrals", t, 0.5)
             for t in sample(list(filter(beyond_sight, guesses)), 600)
         ),
     ]
@@ -101,17 +116,17 @@ def from_captions(data):
 
 def from_answers(data):
     for example in ExampleFile(data / "answers/dev.jsonl").read(labelled=True):
-        for piece in cut(example.claim, example.question):
+        for piece in split_claim(example.claim, example.question):
             kind = "comment" if is_subjective(example, (piece.start, piece.end)) else "visible"
-            yield Row(unhedged(piece.statement), kind, "answers", str(example.image))
+            yield Row(without_hedges(piece.statement), kind, "answers", str(example.image))
 
 
 def from_descriptions(data):
     """All that people wrote in them can be seen, though it often sounds like a comment."""
     return [
-        Row(unhedged(piece.statement), "visible", "descriptions", row["id"], 0.3)
+        Row(without_hedges(piece.statement), "visible", "descriptions", row["id"], 0.3)
         for row in described(data, "train")
-        for piece in cut(row["description"])
+        for piece in split_claim(row["description"])
     ]
 
 
@@ -120,10 +135,31 @@ def from_documents(data):
     rows = [
         Row(piece.statement, "unseeable", "documents", example.premise, 0.5)
         for example in ExampleFile(data / "documents/dev.jsonl").read(labelled=True)
-        for piece in cut(example.claim)
+        for piece in split_claim(example.claim)
         if not example.question
     ]
     return sample(rows, 300)
+
+
+def nouns_in(statements):
+    phrases = (phrase for text in statements for phrase in noun_phrases(tagged(text)))
+    return Counter(singularize(own[-1].word) for own in phrases if own[-1].text.islower())
+
+
+def nouns(data, rows):
+    """Each with whether it is concrete. Captions name things, and the nouns that only comments and
+    news have are mostly abstract."""
+    seen = nouns_in({row["premise"] for row in tsv_rows(data / "snli/train.tsv")})
+    unseen = nouns_in(row.statement for row in rows if row.kind != "visible")
+    anywhere = seen + nouns_in(row.statement for row in rows if row.kind == "visible")
+    concrete = dict.fromkeys((noun for noun in seen if seen[noun] >= 3), True)
+    return concrete | dict.fromkeys([*sorted(unseen.keys() - anywhere.keys()), *ABSTRACT], False)
+
+
+def concreteness(model, features, is_concrete):
+    print("concrete nouns, held out:", cross_val_score(model, features, is_concrete).mean())
+    model.fit(features, is_concrete)
+    return np.array([[*model.coef_[0], *model.intercept_]], float)
 
 
 def fitted(model, features, rows):
@@ -148,8 +184,12 @@ def main():
     rows += from_descriptions(data)
     statements = [row.statement for row in rows]
 
-    vectors = features_of(JudgeSpec().config.backends.encoder, statements)
-    table, by_vector = fitted(LogisticRegression(C=0.1, max_iter=1000), vectors, rows)
+    encoder, labelled = JudgeSpec().config.backends.encoder, nouns(data, rows)
+    model = LogisticRegression(C=0.1, max_iter=1000)
+    table, by_vector = fitted(model, features_of(encoder, statements), rows)
+    model.set_params(class_weight="balanced")
+    vectors = features_of(encoder, list(labelled))
+    table = np.vstack([table, concreteness(model, vectors, list(labelled.values()))])
     by_kind = zip(Kinds._fields, table.round(4).tolist(), strict=True)
     COEFFICIENTS.write_text(json.dumps(dict(by_kind)) + "\n")
 
@@ -157,8 +197,12 @@ def main():
     table, by_words = fitted(
         LogisticRegression(max_iter=1000), words.fit_transform(statements), rows
     )
-    by_word = zip([*words.get_feature_names_out(), BIAS], table.T.round(2).tolist(), strict=True)
-    COEFFICIENTS_BY_WORDS.write_text(json.dumps(dict(by_word), separators=(",", ":")) + "\n")
+    terms = [*words.get_feature_names_out(), BIAS]
+    by_word = {term: [*row, 0] for term, row in zip(terms, table.T.round(2).tolist(), strict=True)}
+    by_word[BIAS][-1] = UNKNOWN_NOUN_LOGIT
+    for noun in (noun for noun in labelled if not labelled[noun] and noun[:6] in by_word):
+        by_word[noun[:6]][-1] = ABSTRACT_NOUN_LOGIT
+    COEFFICIENTS_BY_WORDS.write_text(json.dumps(by_word, separators=(",", ":")) + "\n")
 
     print(f"Held out. Rows are labels, and columns predictions: {KINDS}")
     labels = np.array([KINDS.index(row.kind) for row in rows])

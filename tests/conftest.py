@@ -6,7 +6,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from fake_backends import FakeEncoder, FakeText, FakeVision, kinds_by_cue
+from fake_backends import FakeEncoder, FakeOcr, FakeText, FakeVision, kinds_by_cue
 from helpers import WordJudge
 from hypothesis import settings
 from PIL import Image
@@ -88,7 +88,9 @@ def word_judge(monkeypatch):
 @pytest.fixture
 def backends(monkeypatch):
     """Puts fakes behind the default judge, in the place of its pinned models."""
-    fakes = SimpleNamespace(vision=FakeVision(), text=FakeText(), encoder=FakeEncoder())
+    fakes = SimpleNamespace(
+        vision=FakeVision(), text=FakeText(), encoder=FakeEncoder(), ocr=FakeOcr()
+    )
     fakes.vision.identity = replace(fakes.vision.identity, revision=PINNED[DEFAULT_VISION_MODEL])
 
     def identity(backends, source):
@@ -98,6 +100,7 @@ def backends(monkeypatch):
     monkeypatch.setattr(Backends, "vision", property(lambda _: fakes.vision))
     monkeypatch.setattr(Backends, "text", property(lambda _: fakes.text))
     monkeypatch.setattr(Backends, "encoder", fakes.encoder)
+    monkeypatch.setattr(Backends, "ocr", fakes.ocr)
     monkeypatch.setattr(Backends, "identity", identity)
     monkeypatch.setattr("groundnli.judging.splitting.kinds_of", kinds_by_cue)
     return fakes

@@ -12,6 +12,7 @@ from zlib import crc32
 import numpy as np
 from helpers import COLOURS, colour_of, leaning
 
+from groundnli.backends.ocr import Line
 from groundnli.backends.protocols import AdapterLogits, Identity, Weighed
 from groundnli.core.errors import GroundnliError, PhotoError
 from groundnli.judging.kinds import Kinds
@@ -115,10 +116,24 @@ class FakeEncoder:
         return vectors
 
 
+class FakeOcr:
+    """Every picture has these lines, one under the other."""
+
+    def __init__(self):
+        self.printed, self.asked = [], []
+
+    def lines(self, photo):
+        self.asked.append(photo)
+        return [Line(text, (0, n / 10, 1, (n + 0.8) / 10)) for n, text in enumerate(self.printed)]
+
+
 def kinds_by_cue(_, statements):
     """What is cosy is a comment, and no photo shows who owns a thing."""
     cues = [[_cue(word, text) for word in ("owns", "cosy", "chatty")] for text in statements]
-    return [Kinds(1 - owns - cosy, owns, cosy, chatty=chatty) for owns, cosy, chatty in cues]
+    return [
+        Kinds(1 - owns - cosy, owns, cosy, chatty=chatty, concrete=text in (*ABSENT, "wall"))
+        for text, (owns, cosy, chatty) in zip(statements, cues, strict=True)
+    ]
 
 
 def _cue(word, text):

@@ -14,6 +14,7 @@ from groundnli.core.verdicts import Verdict
 from groundnli.formats.examples import read_examples
 from groundnli.formats.photos import open_photo
 from groundnli.loading import load_generator, load_judge
+from groundnli.rewards import make_reward
 
 __version__ = "0.2.0"
 
@@ -27,6 +28,7 @@ __all__ = [
     "Verdict",
     "load_generator",
     "load_judge",
+    "make_reward",
     "open_photo",
     "read_examples",
 ]

@@ -1,9 +1,8 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
+from groundnli.claims.choices import options_in_columns
 from groundnli.claims.language import is_foreign, is_nonsense
-from groundnli.claims.splitting import cut
+from groundnli.claims.splitting import split_claim
 
 ANSWER = """Sure! Here is a description of the image:
 
@@ -16,11 +15,11 @@ Let me know if you need more!<end_of_utterance>"""
 
 
 def stretches(claim):
-    return [claim[piece.start : piece.end] for piece in cut(claim)]
+    return [claim[piece.start : piece.end] for piece in split_claim(claim) if piece.role != "empty"]
 
 
 def statements(claim, question=None):
-    return [piece.statement for piece in cut(claim, question) if piece.is_fact is not False]
+    return [piece.statement for piece in split_claim(claim, question) if piece.role != "empty"]
 
 
 @pytest.mark.parametrize(
@@ -30,7 +29,7 @@ def statements(claim, question=None):
             "A dog lies on a red sofa, while two cats play. It feels cosy.",
             ["A dog lies on a red sofa", "two cats play", "It feels cosy"],
         ),
-        (ANSWER, ["A brown dog sleeps", "A *red* ball lies\nnext to it"]),
+        (ANSWER, ["Dog**: A brown dog sleeps", "A *red* ball lies\nnext to it"]),
         ("A man and a woman sit and eat.", ["A man and a woman sit and eat"]),
         ("A big, brown, furry dog", ["A big, brown, furry dog"]),
         ("A dog runs after a ball.", ["A dog runs after a ball"]),
@@ -52,16 +51,36 @@ def test_parts_are_stretches_of_the_text_as_written(claim, parts):
 @pytest.mark.parametrize(
     ("claim", "said"),
     [
-        ("There appear to be two cats.", ["There are two cats."]),
+        ("There appear to be two cats.", ["There appear to be two cats."]),
         (
             "A man holds a cup. It is red. He is smiling.",
             ["A man holds a cup.", "The cup is red.", "The man is smiling."],
         ),
         ("A dog sits. It is raining.", ["A dog sits.", "It is raining."]),
         ("Dr. Lee waves. She smiles.", ["Dr. Lee waves.", "Dr. Lee smiles."]),
-        ("The image shows a vase, which is blue.", ["A vase.", "The vase is blue."]),
-        ("dog, beach, 4k, stock photo", ["Dog.", "Beach."]),
-        ("Red ceramic mug 4k stock photo", ["Red ceramic mug."]),
+        (
+            "The image shows a vase, which is blue.",
+            ["The image shows a vase.", "The vase is blue."],
+        ),
+        ("dog, beach, 4k, stock photo", ["Dog.", "Beach.", "4k.", "Stock photo."]),
+        (
+            "A computer stands beside a doctor. He smiles.",
+            ["A computer stands beside a doctor.", "The doctor smiles."],
+        ),
+        ("A computer hums. He smiles.", ["A computer hums.", "He smiles."]),
+        ("Thanks to the flood, a zebra swims.", ["Thanks to the flood, a zebra swims."]),
+        ("- **Boots:** Green", ["The boots are green."]),
+        ("## Norvik\n- Revenue: $4.2 million", ["Norvik revenue is $4.2 million."]),
+        ("## Two penguins\nA tower stands.", ["Two penguins.", "A tower stands."]),
+        ("It does not offer:\n- parking", ["It does not offer parking."]),
+        ("| Name | Growth |\n|---|---|\n| Norvik | -12% |", ["Norvik growth is -12%."]),
+        ("| Name |\n|---|\n| dog | cat |", ["Dog.", "Cat."]),
+        ('{"objects": [{"name": "dog", "count": 2}], "sky": null}', ["Dog.", "There are 2 dog."]),
+        ('[{"bbox_2d": [1, 2, 30, 40], "label": "caf\\u00e9"}]', ["Caf\u00e9."]),
+        ("A cat, maybe.</think>A dog.", ["A dog."]),
+        ("(red_rose:1.2), ((petals))", ["Red rose.", "Petals."]),
+        ("[dog]: brown", ["The dog is brown."]),
+        ("Paris, Texas", ["Paris, Texas."]),
         ("Sure!", []),
         ("Is there a dog in the image?", ["There is a dog."]),
     ],
@@ -83,28 +102,79 @@ def test_each_part_can_stand_alone(claim, said):
         ("Where is the cat?", "On the sofa", "The cat is on the sofa.", True),
         ("What is the weather like?", "Sunny", "The weather is sunny.", True),
         ("Which hand holds the cup?", "left", "The left hand holds the cup.", True),
+        ("Isn't the car red?", "Yes", "The car is red.", True),
+        ("What colour are the blinds?", "White", "The blinds are white.", True),
+        ("What stands here?\nA. A mill\nB. A tent", "The answer is (B).", "A tent stands.", True),
+        ("What colour is the car?\n1) red\n2) blue", "2.", "The car is blue.", True),
+        ("Is it raining? (A) Yes (B) No", "**B**", "It is raining.", False),
+        (
+            "User: What is it?\nAssistant: A vase.\nUser: Is it blue?",
+            "Yes",
+            "The vase is blue.",
+            True,
+        ),
+        ("Whom does Baltra employ?", "The firm employs us.", "The firm Baltra employs us.", True),
         ("Describe the photo.", "A dog.", "A dog.", True),
     ],
 )
 def test_a_short_answer_is_read_with_its_question(question, answer, statement, holds):
-    assert [(piece.statement, piece.holds) for piece in cut(answer, question)] == [
+    assert [(piece.statement, piece.holds) for piece in split_claim(answer, question)] == [
         (statement, holds)
     ]
 
 
-BITS = [
-    *"a dog It they is not no and which with yes how many or 2 what 4k".split(),
-    *',.?:;|#*-\n"(',
-    "1.",
-]
-TEXTS = st.text() | st.lists(st.sampled_from(BITS), max_size=14).map(" ".join)
+@pytest.mark.parametrize(
+    "columns",
+    [{"A": "red", "B": "blue"}, {"options": ["red", "blue"]}, {"Choices": "['red', 'blue']"}],
+)
+def test_options_may_be_columns(columns):
+    (piece,) = split_claim("B", "What colour is the car?", options_in_columns(columns))
+    assert piece.statement == "The car is blue."
 
 
-@given(TEXTS.filter(str.strip), st.none() | TEXTS)
-def test_any_text_has_parts_that_lie_in_it_in_order(claim, question):
-    ends = [end for piece in cut(claim, question) for end in (piece.start, piece.end)]
-    assert ends == sorted(ends)
-    assert 0 <= ends[0] < ends[-1] <= len(claim)
+def test_a_letter_with_another_options_text_is_judged_as_both():
+    question = "What colour is the car? (A) red (B) blue"
+    assert statements("A. blue", question) == ["The car is red.", "The car is blue."]
+    assert statements("A. Red", question) == ["The car is red."]
+
+
+def test_a_courtesy_or_a_heading_is_not_taken_for_the_answer():
+    assert statements("Sure!\n## Description\nRed", "What colour is the car?") == [
+        "The car is red."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "refuses"),
+    [
+        ("I don't know.", True),
+        ("I'm sorry, but I cannot find that in the documents.", True),
+        ("I can't see the image.", True),
+        ("The passages do not mention the price.", True),
+        ("Error: connection reset", True),
+        ("503 Service Unavailable", True),
+        ("I don't see any dogs.", False),
+        ("The image does not contain a dog.", False),
+        ("Error 429 means that you sent too much.", False),
+        ("Sorry for the confusion, the car is red.", False),
+    ],
+)
+def test_a_refusal_is_told_from_a_denial(text, refuses):
+    assert any(piece.role == "refusal" for piece in split_claim(text)) == refuses
+
+
+@pytest.mark.parametrize(
+    ("claim", "cited"),
+    [
+        ("The ferry is red [1]. It is old [2][3].", [{1}, {2, 3}]),
+        ("The ferry is red.[doc2] It is old.", [{2}, set()]),
+        ("According to passage 2, the ferry is red, and it is old.", [{2}, {2}]),
+        ("The ferry is red [2], and it is old [1].", [{2}, {1}]),
+        ("The ferry is red (Source: fares.pdf, page 3).\n\nSources: [1], [2]", [set()]),
+    ],
+)
+def test_a_citation_mark_is_no_piece_and_goes_with_its_fact(claim, cited):
+    assert [piece.cited for piece in split_claim(claim)] == cited
 
 
 @pytest.mark.parametrize(

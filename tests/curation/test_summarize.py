@@ -128,3 +128,45 @@ def test_the_weight_of_the_predictions_is_at_most_one():
     everyone = np.concatenate([predicted, np.full(90, 0.5)])
     rate, _ = assisted_rate(labels, predicted, everyone)
     assert rate == pytest.approx(0.5 + everyone.mean() - predicted.mean())
+
+
+@pytest.fixture
+def models(cli, backends, photos):
+    answers = {
+        "full": "A wall stands. A man waits. A man waits. A dog sleeps. A mayor owns it.",
+        "terse": "A wall stands.",
+        "silent": "I can't help with that.",
+    }
+    for name, answer in answers.items():
+        rows = [f"{c}.png,{answer},A wall stands. A man waits." for c in ("red", "green", "blue")]
+        write("in.csv", "image,answer,reference", *rows)
+        cli("check", "--input", "in.csv", "--images", photos, "--output", f"{name}.csv")
+    return [f"{name}.csv" for name in answers]
+
+
+def test_each_file_is_a_group_with_what_it_said_and_what_was_wrong(cli, models):
+    figures = cli("summarize", *models, "--json", "--report", "s.html").json
+    names = ("name", "refused", "supported_facts", "coverage")
+    assert [[group[name] for name in names] for group in figures["groups"]] == [
+        ["full", 0, 2, 1],
+        ["terse", 0, 1, 0.5],
+        ["silent", 1, 0, 0],
+    ]
+    full = figures["groups"][0]
+    assert (full["contradicted_facts"], full["cant_tell_facts"]) == (0.2, 0.2)
+    first, second, _ = figures["differences"]
+    assert (first["facts_difference"], first["paired"]) == (0.4, True)
+    assert "facts_difference" not in second
+    assert "Truth against how much was said" in Path("s.html").read_text()
+
+
+def test_a_gate_fails_on_too_many_unsupported_facts_and_on_none_at_all(cli, models):
+    full, terse, silent = models
+    assert cli("summarize", full, terse, "--fail-above", 0.4).status == 0
+    assert cli("summarize", full, "--fail-above", 0.3).fails_with("40.0%", status=3)
+    assert cli("summarize", terse, silent, "--fail-above", 1).fails_with("silent has no", status=3)
+
+
+def test_it_says_in_words_whether_a_difference_is_real(cli, results, models):
+    assert "real: a has a lower share" in cli("summarize", results, "--by", "model").out
+    assert "could be chance" in cli("summarize", *models[::2]).out

@@ -1,38 +1,25 @@
 """Cutting a sentence into clauses, and a list of tags into its items."""
 
-import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from more_itertools import split_at
+from more_itertools import split_at, split_when
 
-from groundnli.claims.tagging import AUXILIARIES, Tokens, finite_verb, is_clause, text_of
+from groundnli.claims.tagging import AUXILIARIES, Token, Tokens, finite_verb, is_clause, text_of
+from groundnli.claims.wording import bare
 
 Link = Literal["own", "predicate", "relative", "addition", "tag"]
 """How a clause leans on the one before: not at all; for its subject (", lying on its side"); for
 its last noun (", which is red"); or as more of the scene (", with a cat on it")."""
 
-_CONJUNCTIONS = frozenset(
-    "and but while whilst whereas yet so because although though as since where".split()
-)
-_NEED_NO_COMMA = frozenset("and but while whilst whereas because although".split())
+# "Because" and "so" are not here: that one thing follows from another is a claim too.
+_CONJUNCTIONS = frozenset("and but while whilst whereas yet although though as where".split())
+_NEED_NO_COMMA = frozenset("and but while whilst whereas although".split())
 _CONDITIONS = frozenset("if unless when whenever once whether either neither between".split())
-_ADDITIONS = re.compile(r"(?:(?:along|together) )?with\b|including\b|such as\b|as well as\b")
+_DENIALS = frozenset("no not n't never without false untrue".split())
+_ADDITIONS = ("with ", "along with ", "together with ", "including ", "such as ", "as well as ")
 _DASHES = (";", "--", "\u2014", "\u2013", "-", "|")
-_TAG_SEPARATORS = (*_DASHES, ",", "/", "#", "\u00b7")
 _WORDS_A_TAG = 4
-
-_LEAD_IN = re.compile(
-    r"""(?:(?:first|second|third|last|final|additional|overall|also|however|moreover|furthermore
-        |meanwhile|therefore|thus|then|next|well|sure|certainly|okay|ok|absolutely|indeed|actual
-        |(?:in|to)\ (?:addition|summary|conclusion|total|short|general|summari[sz]e)
-        |for\ (?:example|instance)|of\ course)(?:ly)?
-      |(?:in|from|based\ on|according\ to|looking\ at)\ (?:this|the|that|your)?
-        \ ?(?:\w+\ ){0,3}(?:image|photo\w*|picture|scene|passage|text|article|context|case)s?
-        (?:\ \w+)?
-    )\ ?[,:]""",
-    re.VERBOSE | re.IGNORECASE,
-)
 
 
 class Clause(NamedTuple):
@@ -41,34 +28,53 @@ class Clause(NamedTuple):
 
 
 def clauses_of(sentence: Tokens) -> list[Clause]:
-    tokens = _trimmed(sentence)
-    runs = split_at(tokens, lambda token: token.text in _TAG_SEPARATORS)
-    items = [own for run in runs if (own := _trimmed(run))]
+    """Every word is in one of them, but for the conjunctions between."""
+    tokens = trimmed(sentence)
+    items = [own for run in split_when(tokens, _ends_item) if (own := trimmed(run))]
     if _are_tags(tokens, items):
         return [Clause(item[item[0].word == "and" :] or item, "tag") for item in items]
-    return [Clause(own, link) for run, link in _split(tokens) if (own := _trimmed(run))]
+    return [Clause(own, link) for run, link in _split(tokens) if (own := trimmed(run))]
 
 
-def _trimmed(tokens: Tokens) -> Tokens:
-    """Without a lead-in such as "Finally,", or the marks at either end."""
-    while tokens and not tokens[0].is_word and tokens[0].text not in '"\u201c$\u00a3\u20ac(':
-        tokens = tokens[1:]
-    while tokens and not tokens[-1].is_word and tokens[-1].text not in '"\u201d%)':
-        tokens = tokens[:-1]
-    if found := _LEAD_IN.match(text_of(tokens)):
-        mark = next(place for place, t in enumerate(tokens) if t.text == found[0][-1])
-        return _trimmed(tokens[mark + 1 :])
-    return tokens if any(token.is_word for token in tokens) else []
+def trimmed(tokens: Tokens) -> Tokens:
+    """Without the marks at either end, but for quotes, brackets, signs and units."""
+    words = [place for place, token in enumerate(tokens) if token.is_word]
+    if not words:
+        return []
+    start, end = words[0], words[-1] + 1
+    while start and _leads(tokens[start - 1], tokens[start]):
+        start -= 1
+    while tokens[end:] and tokens[end].text in '"\u201d%)\u20ac\u00b0+':
+        end += 1
+    return tokens[start:end]
+
+
+def _leads(mark: Token, token: Token) -> bool:
+    is_sign = mark.text in "-\u2212+<>~." and mark.end == token.start and not token.text.isalpha()
+    return is_sign or mark.text in '"\u201c$\u00a3\u20ac\u00a5\u20b9('
+
+
+def _ends_item(token: Token, after: Token) -> bool:
+    """A dash or a slash needs a space after it, or it may be a sign or part of a unit."""
+    if token.text in (*_DASHES, "/", "\u00b7"):
+        return token.end < after.start or token.text == "|"
+    return token.text == "," or (after.text == "#" and token.end < after.start)
 
 
 def _are_tags(tokens: Tokens, items: list[Tokens]) -> bool:
     if len(items) < 2:
         return False
-    if any(token.text in "|#" for token in tokens):
+    if any(token.text == "|" for token in tokens):
         return True
+    # "Paris, Texas" and "June 9, 1998" mean something only together, and "no" reaches to "or".
+    is_one_value = len(items) == 2 and not any(bare(text_of(i))[:1].islower() for i in items)
+    if (is_one_value and tokens[len(items[0])].text == ",") or items[-1][0].word in ("or", "nor"):
+        return False
     # "A big, brown, furry dog" is one phrase.
     is_run_on = items[0][0].tag == "DT" and not items[0][-1].is_noun
-    prose = [item for item in items[1:] if len(item) > _WORDS_A_TAG or is_clause(item)]
+    prose = [
+        item for item in items[1:] if len(text_of(item).split()) > _WORDS_A_TAG or is_clause(item)
+    ]
     is_sentence = is_clause(items[0]) or any(is_clause(item) and len(item) > 2 for item in items)
     is_sentence |= any(map(_goes_on, items[1:]))
     is_sentence |= items[0][0].tag == "DT" and items[-1][0].tag == "VBZ"
@@ -110,7 +116,7 @@ def _cut(left: Tokens, rest: Tokens, *, is_first: bool) -> tuple[int, Link] | No
     has_verb = finite_verb(left) is not None
     joiners = (mark == ",") + (rest[mark == ","].word in _CONJUNCTIONS)
     joiner, right = rest[joiners - 1].word, rest[joiners:]
-    own = next(split_at(_trimmed(right), lambda token: token.text in ",;"), [])
+    own = next(split_at(trimmed(right), lambda token: token.text in ",;"), [])
     if not own:
         return None
     if joiner != ",":
@@ -129,7 +135,9 @@ def _cut(left: Tokens, rest: Tokens, *, is_first: bool) -> tuple[int, Link] | No
 def _after_comma(left: Tokens, right: Tokens, own: Tokens) -> tuple[int, Link] | None:
     if own[0].word in ("which", "who"):
         return 1, "relative"
-    if _ADDITIONS.match(text_of(own).lower()):
+    if any(token.word in _DENIALS for token in left):  # "no pets, such as dogs"
+        return (1, "own") if is_clause(own) and _opens_subject(own) else None
+    if text_of(own).lower().startswith(_ADDITIONS):
         return 1, "addition"
     if is_clause(own) and _opens_subject(own):
         return 1, "own"

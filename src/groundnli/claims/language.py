@@ -5,6 +5,8 @@ import re
 from groundnli.claims.lexicon import lexicon
 from groundnli.claims.overlap import words_in
 
+NOT_ENGLISH = "Some text does not look like English, the only language the judge knows."
+
 _ENOUGH_WORDS = 3
 _FOREIGN = frozenset(
     """el la los las un una unos por con del y que es le les une des du et est sur dans avec der die

@@ -22,6 +22,12 @@ def stems_in(text: str) -> list[str]:
     ]
 
 
+def has_words_of(text: str, other: str) -> bool:
+    """Whether it has all the other's content words, in the singular or the plural."""
+    own = {word.removesuffix("s") for word in words_in(text)}
+    return all(w in FUNCTION_WORDS or w.removesuffix("s") in own for w in words_in(other))
+
+
 def dice(a: Set[str], b: Set[str]) -> float:
     return 2 * len(a & b) / (len(a) + len(b)) if a or b else 0
 

@@ -3,23 +3,39 @@
 import re
 from typing import NamedTuple
 
-from groundnli.claims.lexicon import singularize
-from groundnli.claims.tagging import AUXILIARIES, Tokens, is_clause, noun_phrases, tagged, text_of
+from num2words import num2words
 
-_YES = re.compile(r"y(?:es|eah|ep|up)|true|correct|indeed|definitely|absolutely|certainly")
-_NO = re.compile(r"no(?:pe)?|nah|false|incorrect|not (?:really|at all)|(?:defini|absolu)tely not")
-_ECHO = re.compile(
-    rf"(?:it|there|he|she|they|i)(?: (?:{'|'.join(AUXILIARIES)})|'s|'re)(?: not|n't| none| one)?"
+from groundnli.claims.lexicon import singularize
+from groundnli.claims.overlap import stems_in, words_in
+from groundnli.claims.tagging import (
+    AUXILIARIES,
+    Tokens,
+    is_clause,
+    noun_phrases,
+    tagged,
+    text_of,
 )
+from groundnli.claims.wording import FRAME_WORDS
+
+LONGEST_ANSWER = 8
+"""In tokens. A longer one stands alone."""
+
+_YES = frozenset("yes yeah yep yup true correct".split())
+_NO = frozenset([*"no nope nah false incorrect".split(), "not really", "not at all"])
 _WH = ("what", "which", "who", "where", "how", "when", "why", "whose")
 _BE = ("is", "are", "was", "were")
-_NUMBERS = "no one two three four five six seven eight nine ten eleven twelve".split()
+_QUALITIES = ("color", "colour", "shape", "size", "material")
+_IMPLIED = set(stems_in(" ".join([*_WH, *_QUALITIES, *FRAME_WORDS, *AUXILIARIES])))
+_IMPLIED |= set(stems_in("many kind type sort doing like located any some following none n t not"))
+"""A question's words that its answer makes needless."""
+
+_SENTENCE = re.compile(r"(?:[^.?!\n]|\.(?=\w))+\??")
+_PHOTO_OR_SPEAKER = re.compile(r"<\w+>|^\s*(?:Q|Question|USER|User|Assistant):", re.MULTILINE)
 _IN_PHOTO = re.compile(
     r" (?:(?:shown|visible|depicted|pictured|present|seen) )?(?:in|on) (?:the|this) "
-    r"(?:image|photo\w*|picture|scene)\b| (?:here|shown|pictured)$",
+    r"(?:image|photo|photograph|picture|scene)\b| (?:here|shown|pictured)$",
     re.IGNORECASE,
 )
-_LONGEST_ANSWER = 6
 
 
 class Answered(NamedTuple):
@@ -27,15 +43,23 @@ class Answered(NamedTuple):
     holds: bool = True
 
 
-def asked_in(prompt: str) -> Tokens:
-    """The last question in a prompt, without instructions such as "Answer in one word."."""
-    prompt = re.sub(r"<\w+>|^\s*(?:Q|Question|USER):", " ", prompt)
-    prompt = re.sub(r"\b([Ww]h\w+)['\u2019]s\b", r"\1 is", prompt)
-    pieces = re.findall(r"[^.?!\n]+\??", prompt)
-    question = ([piece for piece in pieces if piece.endswith("?")] or pieces[:1] or [""])[-1]
-    tokens = tagged(_IN_PHOTO.sub("", question.strip(" ?")))
-    opens = bool(tokens) and tokens[0].word in {*AUXILIARIES, *_WH}
-    return tokens if opens or question.endswith("?") else []
+def asked_in(prompt: str) -> tuple[list[str], str]:
+    """The sentences before a prompt's last question, and that question, if it has one."""
+    earlier, _, last_turn = prompt.rpartition("\nUser:")
+    before, own = (_SENTENCE.findall(_PHOTO_OR_SPEAKER.sub(" ", t)) for t in (earlier, last_turn))
+    own = [sentence.strip() for sentence in own if sentence.strip()]
+    asking = [n for n, sentence in enumerate(own) if sentence.endswith("?")]
+    if not asking and not (own and own[0].split()[0].lower() in {*AUXILIARIES, *_WH}):
+        return before, ""
+    place = asking[-1] if asking else 0
+    return before + own[:place], own[place].strip(" ?")
+
+
+def question_tokens(question: str) -> Tokens:
+    """Without "in the image", and with "Isn't" as "Is" and "What's" as "What is"."""
+    first, space, rest = _IN_PHOTO.sub("", question).replace("\u2019", "'").partition(" ")
+    first = {"can't": "can", "won't": "will"}.get(first.lower(), first.removesuffix("n't"))
+    return tagged(first.replace("'s", " is") + space + rest)
 
 
 def is_yes_or_no_question(question: Tokens) -> bool:
@@ -44,42 +68,47 @@ def is_yes_or_no_question(question: Tokens) -> bool:
 
 def polarity(answer: str) -> bool | None:
     """True for a yes and False for a no."""
-    words = answer.lower().strip(" .!")
-    return True if _YES.fullmatch(words) else False if _NO.fullmatch(words) else None
+    words = " ".join(words_in(answer))
+    return True if words in _YES else False if words in _NO else None
 
 
-def is_echo(text: str) -> bool:
-    """What only repeats a yes or a no: "it isn't"."""
-    return bool(_ECHO.fullmatch(text.lower().replace("\u2019", "'")))
+def is_echo(answer: Tokens, holds: bool) -> bool:
+    """Whether it only repeats that yes or no, as "it isn't" does."""
+    words = {token.word for token in answer if token.is_word}
+    denials = words & {"not", "n't", "none"}
+    others = words - denials - AUXILIARIES - {*"it there he she they i one 's 're".split()}
+    return not others and (not words or bool(denials) != holds)
 
 
 def answered(question: Tokens, answer: Tokens) -> Answered | None:
-    """None if the answer can stand alone, or does not fit the question."""
-    text = text_of(answer)
-    if not question or len(answer) > _LONGEST_ANSWER:
+    """None if the answer can stand alone. If rewording would lose a word, both stay as written."""
+    if not question or not answer:
         return None
-    if (yes := polarity(text)) is not None:
-        is_open = question[0].word in _WH
-        return None if is_open else Answered(declarative(question), yes)
+    asked, words = text_of(question), [token.word for token in question]
+    if (yes := polarity(text_of(answer))) is not None:
+        if words[0] in _WH:
+            return None
+        statement = declarative(question)
+        return Answered(statement if _keeps_words(statement, asked) else f"{asked}?", yes)
     if is_clause(answer):
-        if answer[0].word not in ("it", "they", "there") or answer[1].word not in (
-            *_BE,
-            "'s",
-            "'re",
-        ):
+        is_short = answer[0].word in ("it", "they", "there") and len(answer) > 2
+        if not (is_short and answer[1].word in (*_BE, "'s", "'re")) or answer[-1].is_noun:
             return None
-        if len(answer) < 3 or (answer[0].word == "there" and answer[-1].is_noun):
-            return None
-        text = text_of(answer[2:])
+        answer = answer[2:]
+    text = text_of(answer)
     if answer[0].tag != "NNP" and not text[1:2].isupper():
         text = text[0].lower() + text[1:]
-    if question[0].word in _WH:
-        return Answered(_filled(question, text))
-    words = [token.word for token in question]
-    if "or" in words:  # "Is the door open or closed?"
-        both = text_of(question[words.index("or") - 1 :])
-        return Answered(declarative(question).replace(both, text))
-    return None
+    if words[0] in _WH:
+        statement = _filled(question, text)
+    elif "or" in words[2:]:  # "Is the door open or closed?"
+        choices = text_of(question[words.index("or", 2) - 1 :])
+        statement, asked = declarative(question).replace(choices, text), ""
+    elif words[0] in AUXILIARIES:
+        return None
+    else:
+        statement = ""
+    is_whole = _keeps_words(statement, f"{asked} {text}")
+    return Answered(statement if is_whole else f"{text_of(question)}? {text}")
 
 
 def declarative(question: Tokens) -> str:
@@ -87,20 +116,21 @@ def declarative(question: Tokens) -> str:
     verb, *rest = question
     if verb.word not in AUXILIARIES or not rest:
         return text_of(question)
-    if re.match(r"(?:you|we|i|one) (?:see|spot|find)\b", text_of(rest).lower()):
-        return _there(rest[2:])
+    if len(rest) > 2 and rest[0].word in ("you", "we", "i") and rest[1].word in ("see", "spot"):
+        phrases = noun_phrases(rest[2:])
+        be = "are" if phrases and phrases[0][-1].is_plural else "is"
+        return f"there {be} {text_of(rest[2:]).removeprefix('any ')}"
     end = _subject_end(rest)
     subject, predicate = text_of(rest[:end]), text_of(rest[end:])
-    statement = f"{subject} {verb.word} {predicate}".strip()
     if subject.lower() == "there" and predicate.startswith(("any ", "anyone", "anybody")):
-        return re.sub(r"\bany", "some", statement, count=1)
-    return statement
+        predicate = "some" + predicate.removeprefix("any")
+    return f"{subject} {verb.word} {predicate}".strip()
 
 
-def _there(things: Tokens) -> str:
-    phrases = noun_phrases(things)
-    verb = "are" if phrases and phrases[0][-1].is_plural else "is"
-    return f"there {verb} {text_of(things).removeprefix('any ')}"
+def _keeps_words(statement: str, source: str) -> bool:
+    lost = set(stems_in(source)) - set(stems_in(statement)) - _IMPLIED
+    # A count is spelt out, and its noun may become a singular.
+    return bool(statement) and all(stem.isdecimal() and len(stem) == 1 for stem in lost)
 
 
 def _subject_end(tokens: Tokens) -> int:
@@ -128,43 +158,43 @@ def _filled(question: Tokens, answer: str) -> str:
     topic, rest = question[1:verb], question[verb + 1 :]
     if words[:2] == ["how", "many"]:
         return _counted(answer, topic[1:], question[verb:])
-    if not rest and words[-1] in _BE:  # "What animal is shown?"
-        return f"there {words[-1]} {answer}"
+    if topic[1:] and topic[1].word == "of":  # "What kind of dog"
+        topic = topic[2:]
+    kind = text_of(topic).lower() if set(stems_in(text_of(topic))) - _IMPLIED else ""
+    if (
+        words[verb:]
+        and words[verb] in _BE
+        and words[verb + 1 :] in ([], ["this"], ["it"], ["that"])
+    ):
+        return f"the {kind} {words[verb]} {answer}" if kind else f"there {words[verb]} {answer}"
     if not rest or words[verb] not in AUXILIARIES or rest[0].tag in ("VBG", "VBN", "IN"):
-        if topic and words[0] == "which" and len(answer.split()) == 1 and _is_quality(answer):
-            answer = f"the {answer} {text_of(topic)}"  # "Which hand holds the cup?"
+        if kind and words[0] == "which" and _is_quality(answer):
+            answer = f"the {answer} {kind}"  # "Which hand holds the cup?"
         return f"{answer} {text_of(question[verb:])}".strip()  # "Who is riding the horse?"
-    kind = re.fullmatch(r"(?:(?:kind|type|sort) of )?(.*)", text_of(topic).lower())
-    if rest[-1].word in ("this", "it", "that", "these") and len(rest) == 1:
-        return f"the {kind[1]} {words[verb]} {answer}" if kind and kind[1] else f"there is {answer}"
-    if found := re.fullmatch(r"the (?:colou?r|shape|size|material) of (.*)", text_of(rest)):
-        return f"{found[1]} is {answer}"
+    if len(rest) > 3 and rest[1].word in _QUALITIES and rest[2].word == "of":
+        return f"{text_of(rest[3:])} is {answer}"
     if noun_phrases(rest) and rest[-1].is_noun and words[verb] in _BE:
         statement = f"{text_of(rest)} {words[verb]}"  # "What colour is the car?"
     else:
         statement = declarative(question[verb:])
-    statement = re.sub(r" (?:do|doing|like)$", "", statement)
-    if words[0] == "where" and tagged(answer)[0].is_noun:
-        return f"{statement.removesuffix(' located')} at the {answer}"
-    return f"{statement} {answer}"
+    for last in (" do", " doing", " like", " located"):
+        statement = statement.removesuffix(last)
+    link = " at the" if words[0] == "where" and tagged(answer)[0].is_noun else ""
+    return f"{statement}{link} {answer}"
 
 
-def _is_quality(word: str) -> bool:
-    return word in ("left", "right") or tagged(word)[0].tag.startswith("JJ")
+def _is_quality(answer: str) -> bool:
+    return answer in ("left", "right") or [token.tag for token in tagged(answer)] == ["JJ"]
 
 
-def _counted(answer: str, things: Tokens, predicate: Tokens) -> str:
-    count = answer.split()[0].lower()
-    count = "no" if count in ("none", "zero") else count
-    if count.isdecimal() and len(count) < 3 and int(count) < len(_NUMBERS):
-        count = _NUMBERS[int(count)]
-    if count not in _NUMBERS and not count.isdecimal():
-        count = answer
+def _counted(count: str, things: Tokens, predicate: Tokens) -> str:
     noun, rest = text_of(things), text_of(predicate[1:])
-    if count == "one":
-        noun = singularize(noun)
+    count = count.removesuffix(f" {noun}")
+    count = "no" if count in ("none", "zero", "0") else count
+    count = num2words(int(count)) if len(count) == 1 and count.isdecimal() else count
+    noun = singularize(noun) if count == "one" else noun
     if predicate and predicate[0].word not in _BE:
-        if re.match(r"(?:you|we|i) see|be seen", rest.lower()):
+        if rest.lower().startswith(("you see", "be seen")):
             rest = ""
         elif predicate[0].word in AUXILIARIES:
             return f"{declarative(predicate)} {count} {noun}"  # "How many legs does it have?"

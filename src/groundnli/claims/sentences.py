@@ -1,94 +1,99 @@
-"""A text's sentences, as offsets into it. Markup and leftover special tokens are blanked first."""
+"""A text's layout: what is left without markup, its blocks, and their sentences."""
 
 import html
 import re
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
-from more_itertools import split_before
 from sentencex import get_sentence_boundaries
 
-from groundnli.claims.wording import FUNCTION_WORDS, bare
+from groundnli.claims.blocks import Block
+from groundnli.claims.json_blocks import read_json
+from groundnli.claims.markdown_blocks import read_markdown
+from groundnli.claims.marks import Citation, without_marks
+from groundnli.claims.overlap import words_in
 from groundnli.core.examples import well_formed
 from groundnli.core.parts import Span
+from groundnli.core.thinking import without_thinking
 
-_BREAK = "\x1e"
-"""Stands in for markup at which a sentence must end."""
-_BREAKING = re.compile(
-    r"""<think>(?s:.*?)</think>
-    |<\|im_start\|>\w* | <__dj__\w+> | <\|[^|<>\n]*\|> | \[/?INST\] | \[(?:SEP|CLS|PAD|EOS)\]
-    |</?(?:s|image\w*|img|pad|eos|bos|unk|end_of_\w+|start_of_\w+|answer)>
-    |</?(?:p|br|div|li|ul|ol|h\d|tr|table)\b[^<>]*>
-    |^[ \t]*\|.*(?=\n[ \t]*\|[-:|\ ]+\r?$)                      # a table's header
-    |^[ \t]*(?:```.*|[-=*_|: \t]{3,})\r?$                      # fences and rules
-    |^[ \t]*(?:ASSISTANT|Assistant|Answer|Caption):
-    |^[ \t>]*(?:\#{1,6}|[-*+\u2022\u00b7\u2013]|\**\(?(?:\d{1,2}|[a-zA-E])[.)]\**)(?=\s)
-        (?:\ \[[ xX]\])?
-    |(?<=[.!?:]\ )\(?\d{1,2}[.)](?=\ +[A-Z*])                  # a list that runs on in one line
-    |\u2022""",
-    re.VERBOSE | re.MULTILINE,
-)
-_INLINE = re.compile(
-    r"""</?(?:b|i|u|em|strong|span|a|code|td|th|mark|font)\b[^<>]*>
-    |!\[[^\]\n]*\]\([^)\n]*\) | \[(?=[^\[\]\n]*\]\() | \]\([^)\n]*\) | https?://\S+
-    |^[ \t]*>+ | \*+(?=\S)|(?<=\S)\*+ | `+ | ~~ | (?<!\w)_+|_+(?!\w) | \\n | &nbsp;
-    |[\U0001f300-\U0001faff\u2600-\u27bf\ufe0f\u200b-\u200d]   # emoji""",
-    re.VERBOSE | re.MULTILINE,
-)
-_ENDS_SENTENCE = re.compile(r"""[.!?]["'\u201d)]?(?:\s|$)""")
+MAX_SENTENCE_CHARACTERS = 700
+"""A longer sentence is cut, so that every model can read it, and splitting takes linear time."""
+
+_CONTROLS = dict.fromkeys([*range(9), *range(11, 32), 0x85, 0x2028, 0x2029], " ") | {13: "\n"}
+_JSON_ESCAPE = re.compile(r'\\(?:u([0-9a-fA-F]{4})|(?=["/]))')
+_LINE = re.compile(r"[^\n]+")
 
 
-def blanked(text: str) -> str:
-    """Of the same length, so that offsets into it are offsets into `text`."""
-    text = _BREAKING.sub(lambda found: _BREAK * len(found[0]), well_formed(text))
-    text = re.sub(r"(?m)^[ \t]*\|.*", lambda row: row[0].replace("|", " "), text)
-    return _INLINE.sub(lambda found: " " * len(found[0]), text)
+class Layout(NamedTuple):
+    visible: str
+    """Of the text's length, with blanks for thinking, markup and citation marks."""
+    blocks: Sequence[Block]
+    """In order. Every visible word is in one, but for the boxes of JSON."""
+    citations: Sequence[Citation]
+
+    def sentences(self, block: Block) -> list[Span]:
+        """Of a field, those of its value."""
+        start, spans = block.value_start or block.start, list[Span]()
+        text = self.visible[start : block.end].replace("\n", " ")
+        for first, last in _bounded(text, (0, len(text)), 5 * MAX_SENTENCE_CHARACTERS):
+            for found in get_sentence_boundaries("en", text[first:last]):
+                ends = first + found["start_index"], first + found["end_index"]
+                spans += _bounded(text, ends, MAX_SENTENCE_CHARACTERS)
+        return [(start + a, start + b) for a, b in spans if any(map(str.isalnum, text[a:b]))]
 
 
-def plain(text: str) -> str:
-    return " ".join(html.unescape(text).split())
+@lru_cache(maxsize=64)
+def layout_of(text: str) -> Layout:
+    text = well_formed(without_thinking(text)).replace("\r\n", " \n").translate(_CONTROLS)
+    text, in_json, fields = read_json(text)
+    text, citations = without_marks(text)
+    visible, blocks = read_markdown(blanked(text, in_json))
+    characters = list(visible)
+    for start, end in in_json:
+        characters[start:end] = text[start:end]
+    blocks = [block for block in blocks if block.end] + fields
+    # Markdown drops some text, such as a row's spare cells, and leaves fenced text unread.
+    rest = blanked(visible, [(block.start, block.end) for block in blocks])
+    blocks += [Block(*line.span()) for line in _LINE.finditer(rest) if words_in(line[0])]
+    return Layout("".join(characters), sorted(blocks), citations)
 
 
 def sentence_spans(text: str) -> list[Span]:
-    clean, spans = blanked(text), []
-    for start, end in _blocks(text, clean):
-        block = re.sub(r"\s", " ", clean[start:end])
-        for found in get_sentence_boundaries("en", block):
-            sentence = found["text"]
-            first = start + found["start_index"] + len(sentence) - len(sentence.lstrip())
-            if any(map(str.isalnum, sentence)):
-                spans.append((first, first + len(sentence.strip())))
+    """A field's first sentence takes in its key."""
+    layout, spans = layout_of(text), []
+    for block in layout.blocks:
+        own = layout.sentences(block)
+        if block.value_start is not None:
+            own = [(block.start, own[0][1] if own else block.end), *own[1:]]
+        spans += own
     return spans
 
 
-def _blocks(text: str, clean: str) -> Iterator[Span]:
-    """Runs of lines that belong together: a wrapped paragraph, a heading, an item of a list."""
-    for paragraph in re.finditer(rf"[^{_BREAK}\n]+(?:\n(?![ \t\r]*\n)[^{_BREAK}\n]+)*", clean):
-        lines = list(re.compile(r"[^\n]+").finditer(clean, *paragraph.span()))
-        is_prose = bool(_ENDS_SENTENCE.search(paragraph[0]))
-        starts = {
-            below.start()
-            for above, below in pairwise(lines)
-            if _is_heading(text, above.start()) or _breaks(above[0], below[0], is_prose)
-        }
-        for block in split_before(lines, lambda line: line.start() in starts):  # noqa: B023
-            yield block[0].start(), block[-1].end()
+def blanked(text: str, spans: Sequence[Span]) -> str:
+    """With line breaks in the place of these spans."""
+    characters = list(text)
+    for start, end in spans:
+        characters[start:end] = "\n" * (end - start)
+    return "".join(characters)
 
 
-def _is_heading(text: str, start: int) -> bool:
-    line = text[text.rfind("\n", 0, start) + 1 :].partition("\n")[0].strip()
-    return line.startswith(("#", "|")) or bool(re.fullmatch(r"\*\*[^*]+\*\*:?", line))
+def plain(text: str) -> str:
+    """On one line, with its escapes read and no stray marks of emphasis."""
+    text = _JSON_ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else "", text)
+    words = well_formed(html.unescape(text)).replace("`", "").replace("**", "").split()
+    return " ".join(words)
 
 
-def _breaks(above: str, below: str, is_prose: bool) -> bool:
-    """Whether a line ends because its writer ended it, and not because it was full."""
-    if not (above.split() and below.split()) or above.rstrip().endswith(":"):
-        return True
-    last, first = above.split()[-1], bare(below.split()[0])
-    if last.endswith((",", "-")) or last.lower() in FUNCTION_WORDS:
-        return False
-    opens_sentence = first.lower() in ("a", "an", "the", "there", "it", "two", "three", "no")
-    if is_prose:
-        return first[:1].isupper() and (opens_sentence or ":" in below[:30])
-    is_tag = max(len(above.split()), len(below.split())) <= 3
-    return opens_sentence or first[:1].isupper() or (is_tag and first not in FUNCTION_WORDS)
+def _bounded(text: str, span: Span, limit: int) -> Iterator[Span]:
+    """The span without the blanks at its ends. If too long, it is cut at the best places."""
+    start, end = span
+    while start < end:
+        stop = end
+        if end - start > limit:
+            cuts = (text.rfind(m, start + limit // 2, start + limit) for m in (". ", ", ", " "))
+            stop = next((cut + 1 for cut in cuts if cut > 0), start + limit)
+        if stripped := (piece := text[start:stop]).strip():
+            first = start + len(piece) - len(piece.lstrip())
+            yield first, first + len(stripped)
+        start = stop

@@ -1,15 +1,23 @@
-"""Cutting a claim into pieces that can each be judged alone."""
+"""Splitting a claim into pieces that can each be judged alone.
 
-import re
-from collections.abc import Iterator
+Every content word lies in a piece, and is in that piece's statement. The exceptions are thinking,
+markup, citation marks, and headings that only name a section.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from typing import Literal
 
 from groundnli.claims import questions
-from groundnli.claims.assertions import unframed
-from groundnli.claims.clauses import Clause, clauses_of
+from groundnli.claims.choices import Options, options_in, picks_in
+from groundnli.claims.clauses import Clause, clauses_of, trimmed
+from groundnli.claims.fields import field_statement
+from groundnli.claims.outline import Sentence, Topic, sentences_of
+from groundnli.claims.overlap import has_words_of
 from groundnli.claims.pronouns import Mentions, definite
-from groundnli.claims.sentences import blanked, plain, sentence_spans
+from groundnli.claims.sentences import Layout, blanked, layout_of, plain
+from groundnli.claims.small_talk import is_courtesy, is_refusal, names_a_section
 from groundnli.claims.tagging import (
     Tokens,
     finite_verb,
@@ -19,26 +27,15 @@ from groundnli.claims.tagging import (
     tagged,
     text_of,
 )
-from groundnli.claims.wording import is_content
 from groundnli.core.parts import Span
+from groundnli.core.thinking import without_thinking
 
-_PLEASANTRY = re.compile(
-    r"""(?:sure(?:\ thing)?|certainly|of\ course|absolutely|ok(?:ay)?|hello|hi|hey|great\ question
-      |(?:you(?:'re|\ are)\ )?welcome|no\ problem|yes|no)(?:\ there)?\W*$
-    |(?:thanks|thank\ you|let\ me\b|feel\ free|(?:i\ )?hope\ (?:this|that)|happy\ to\ help
-      |i(?:'d|'ll|'m|\ would|\ will|\ am)\ (?:be\ )?(?:happy|glad)
-      |if\ you\ (?:have|need|want|would)\ .*\b(?:ask|let\ me\ know))
-    |(?:here|below)(?:\ is|\ are|'s)\ (?:.*:$|.*\b(?:description|summary|caption|what\ i)\b)""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_LABEL_WORDS = 4
-_MEDIUM = re.compile(
-    r"""\b(?:\d+k|\d{3,4}p|\d+x\d+|u?hd|hdr|royalty[ -]free|high[ -](?:res\w*|quality|definition)
-    |(?:free\ )?stock\ (?:photo|image|picture|footage)\w*(?:\ of)?
-    |wallpapers?$|free\ shipping)\b""",
-    re.VERBOSE | re.IGNORECASE,
-)
-"""Words about the file, which titles put beside their subject with no mark between."""
+Role = Literal["statement", "answer", "aside", "empty", "refusal", "unreadable"]
+"""A classifier tells whether a statement is a fact or a comment. An answer is a fact. An aside,
+such as a question or a heading, is a comment. An empty piece is a courtesy, or a heading whose
+words are in other statements. An unreadable one is a fact that no model could judge."""
+
+_EARLIER_SENTENCES = 6
 
 
 @dataclass(frozen=True)
@@ -48,172 +45,201 @@ class Piece:
     words: str
     """As written, less markup."""
     statement: str
-    """What it says, with its pronoun, subject or question filled in."""
-    in_context: str
-    """The same, but a clause that leans on another comes after that one."""
-    context: Span
-    """The whole sentences that its meaning rests on."""
+    """What it says, with its pronoun, heading or question filled in."""
+    sentence: Span
+    in_context: str | None = None
+    """Of a clause that leans on the one before: both of them, as written."""
+    role: Role = "statement"
     holds: bool = True
     """False for the answer "No": it denies its statement."""
-    is_fact: bool | None = None
-    """Where its form settles that."""
+    is_fragment: bool = False
+    """Alone it says only that something is there, so a premise must support it in context."""
     gives_examples: bool = False
     """It goes on from the piece before, as "such as mice" does, and is a comment if that is."""
+    cited: frozenset[int] = frozenset()
+    """The numbers of the passages that it cites."""
 
 
-def cut(claim: str, question: str | None = None) -> list[Piece]:
-    """At least one piece: a claim that says nothing is a comment as a whole."""
-    clean, spans = blanked(claim), sentence_spans(claim)
-    cutter = _Cutter(questions.asked_in(question or ""), spans)
-    pieces = [piece for span in spans for piece in cutter.pieces(tagged(clean, *span), span)]
-    return pieces or [replace(uncut(claim), is_fact=False)]
+def split_claim(
+    claim: str, question: str | None = None, options: Options | None = None
+) -> list[Piece]:
+    """At least one piece. `options` are those of a multiple choice that the question lacks."""
+    prompt, listed = options_in(question or "")
+    splitter, answer = _Splitter(prompt), without_thinking(claim)
+    picks = list(picks_in(answer, listed or options or {}))
+    pieces = [splitter.picked(claim[start:end], start, option) for start, end, option in picks]
+    layout = layout_of(blanked(answer, [pick[:2] for pick in picks]) if picks else claim)
+    pieces += splitter.pieces(list(sentences_of(layout)), is_alone=not picks)
+    pieces.sort(key=lambda piece: piece.start)
+    return _citing(pieces, layout) or [replace(unsplit(claim), role="empty")]
 
 
-def uncut(claim: str) -> Piece:
+def unsplit(claim: str) -> Piece:
     span = len(claim) - len(claim.lstrip()), len(claim.rstrip())
-    return Piece(*span, claim, claim, claim, span, is_fact=True)
+    said = without_thinking(claim).strip()
+    role: Role = "refusal" if is_refusal(said) else "answer" if said else "empty"
+    return Piece(*span, said, said, span, role=role)
 
 
-class _Cutter:
+class _Splitter:
     """Carries from one sentence to the next what has been asked and what has been mentioned."""
 
-    def __init__(self, question: Tokens, sentences: list[Span]) -> None:
-        self._question, self._sentences = question, sentences
-        self._mentions = Mentions()
-        if question:
-            # A question's offsets are not the claim's.
-            before = [replace(token, start=token.start - question[-1].end) for token in question]
-            self._mentions.add(before[1:] or before)
+    def __init__(self, prompt: str) -> None:
+        self._mentions, self._carried = Mentions(), set[Span]()
+        earlier, question = questions.asked_in(prompt)
+        for sentence in earlier[-_EARLIER_SENTENCES:]:
+            self._mentions.add(tagged(sentence))
+        self._ask(question)
+        self._first_question = self._question
 
-    def pieces(self, sentence: Tokens, span: Span) -> Iterator[Piece]:
-        question, self._question = self._question, []
-        if answer := self._answer(question, sentence, span):
-            yield answer
-            sentence = [token for token in sentence if token.start >= answer.end]
-        text = text_of(sentence).lstrip(",.:;! ").replace("\u2019", "'")
-        if text.endswith("?"):
-            yield from self._asked(sentence, span)
-        elif text and not _PLEASANTRY.match(text) and not questions.is_echo(text.rstrip(".!")):
-            yield from self._stated(sentence, span)
+    def picked(self, words: str, start: int, option: str) -> Piece:
+        """A multiple choice's letter, as its option."""
+        span, tokens = (start, start + len(words)), trimmed(tagged(option))
+        found = questions.answered(self._first_question, tokens) or questions.Answered(option)
+        is_about_options = option.lower().endswith(("of the above", "of these")) or not tokens
+        role: Role = "unreadable" if is_about_options else "answer"
+        role = "refusal" if is_refusal(option) else role
+        return Piece(*span, words, _sentence(found.statement), span, None, role, found.holds)
 
-    def _answer(self, question: Tokens, sentence: Tokens, span: Span) -> Piece | None:
-        """A short answer, or the "Yes" that a longer one begins with."""
-        words = [token for token in sentence if token.text not in ".!"]
-        first = next((words[:n] for n, t in enumerate(words) if t.text in ",;:-\u2014"), words)
-        for answer in filter(
-            None, (first if questions.polarity(text_of(first)) is not None else [], words)
-        ):
-            if found := questions.answered(question, answer):
-                return replace(
-                    _piece(answer, found.statement, span), holds=found.holds, is_fact=True
-                )
-        return None
+    def pieces(self, sentences: Sequence[Sentence], *, is_alone: bool) -> list[Piece]:
+        is_alone &= len(sentences) == 1
+        pieces = [piece for own in sentences for piece in self._pieces(own, is_alone)]
+        return [replace(p, role="empty") if p.sentence in self._carried else p for p in pieces]
 
-    def _asked(self, sentence: Tokens, span: Span) -> Iterator[Piece]:
-        """A claim that is only a yes-or-no question stands for its yes, as benchmarks have it."""
-        question = questions.asked_in(text_of(sentence))
-        if len(self._sentences) == 1 and questions.is_yes_or_no_question(question):
-            yield _piece(sentence[:-1], questions.declarative(question), span)
-        else:
-            self._question = question
-            self._mentions.add(sentence[1:] or sentence)
-            yield replace(_piece(sentence, text_of(sentence), span), is_fact=False)
+    def _ask(self, question: str) -> None:
+        tokens = questions.question_tokens(question)
+        self._question: Tokens = tagged(self._mentions.resolve_question(tokens))
+        self._mentions.set_topic(self._question[1:])
 
-    def _stated(self, sentence: Tokens, span: Span) -> Iterator[Piece]:
-        is_title = sentence[-1].text == ":" or (
-            span != self._sentences[-1] and sentence[-1].is_word
-        )
-        if is_title and _is_label(sentence):
+    def _pieces(self, sentence: Sentence, is_alone: bool) -> Iterator[Piece]:
+        tokens, text = sentence.tokens, plain(text_of(sentence.tokens))
+        whole = _piece(trimmed(tokens), text, sentence.span)
+        if sentence.kind in ("heading", "key"):
+            if not names_a_section(text):
+                self._mentions.set_topic(trimmed(tokens))
+                is_empty = sentence.kind == "key" or is_courtesy(text)
+                yield replace(whole, role="empty" if is_empty else "aside")
             return
-        if sentence[0].word in ("yes", "no") and sentence[1:2] and sentence[1].text == ",":
-            sentence = sentence[2:]
-        colon = next((n for n, token in enumerate(sentence[:-1]) if token.text == ":"), None)
-        if colon and colon <= _LABEL_WORDS:
-            label, rest = sentence[:colon], sentence[colon + 1 :]
-            if _is_label(label):
-                sentence = rest
-            elif is_clause(rest) and finite_verb(label) is None:  # "Dog: it is brown."
-                self._mentions.add(label)
-                sentence = rest
+        pieces = list(self._answer(sentence) if self._question and not sentence.key else ())
+        if pieces:
+            self._question = []
+        elif is_refusal(text) and len(clauses_of(tokens)) == 1:
+            pieces = [replace(whole, role="refusal")]
+        elif is_courtesy(text) and not (sentence.key or (sentence.topics and sentence.is_item)):
+            pieces = [replace(whole, role="empty")]
+        elif tokens[-1].text == "?" and not sentence.key:
+            pieces = [self._asked(whole, is_alone)]
+        else:
+            self._question, pieces = [], list(self._stated(sentence))
+        if sentence.key_start is not None:
+            pieces[0] = replace(pieces[0], start=sentence.key_start)
+        yield from pieces
+
+    def _answer(self, sentence: Sentence) -> Iterator[Piece]:
+        """A short answer, or the "Yes" that a longer one begins with, and the rest of that."""
+        tokens = trimmed(sentence.tokens)
+        end = next((n for n, t in enumerate(tokens) if t.text in ",;:-\u2014"), len(tokens))
+        holds, text = questions.polarity(text_of(tokens[:end])), text_of(tokens)
+        if holds is not None and (found := questions.answered(self._question, tokens[:end])):
+            rest = [] if questions.is_echo(tokens[end:], holds) else trimmed(tokens[end:])
+            piece = _piece(tokens[:end] if rest else tokens, found.statement, sentence.span)
+            yield replace(piece, role="answer", holds=found.holds)
+            yield from self._stated(sentence._replace(tokens=rest))
+        elif len(tokens) <= questions.LONGEST_ANSWER and not sentence.is_item:
+            found = questions.answered(self._question, tokens)
+            if found and not (is_courtesy(text) or is_refusal(text)):
+                yield replace(_piece(tokens, found.statement, sentence.span), role="answer")
+
+    def _asked(self, whole: Piece, is_alone: bool) -> Piece:
+        """A claim that is only a yes-or-no question stands for its yes, as benchmarks have it."""
+        self._ask(whole.words)
+        if is_alone and questions.is_yes_or_no_question(self._question):
+            return replace(whole, statement=_sentence(questions.declarative(self._question)))
+        return replace(whole, role="aside")
+
+    def _stated(self, sentence: Sentence) -> Iterator[Piece]:
+        if sentence.key and not names_a_section(sentence.key):
+            self._mentions.add(tagged(sentence.key))
         host, host_text = Clause([]), ""
-        for clause in clauses_of(sentence):
-            text, antecedent = self._mentions.resolve(clause.tokens)
-            start = min(
-                [
-                    span[0],
-                    *(a for a, b in self._sentences if antecedent and b > antecedent[0].start),
-                ]
-            )
-            context = (start, span[1])
+        for clause in clauses_of(sentence.tokens):
+            text = self._mentions.resolve(clause.tokens)
             if clause.link in ("own", "tag"):
-                host, host_text = clause, unframed(text)
-                yield from _without_medium(clause.tokens, host_text, context)
+                host, host_text = clause, text
                 self._mentions.add(clause.tokens)
+                statement, holds = self._with_topics(sentence, clause, text)
+                piece = replace(_piece(clause.tokens, statement, sentence.span), holds=holds)
             else:
                 piece = _piece(
-                    clause.tokens, unframed(_standing_alone(clause, host, host_text)), context
+                    clause.tokens, _standing_alone(clause, host, host_text), sentence.span
                 )
-                yield replace(
+                piece = replace(
                     piece,
                     in_context=_sentence(f"{host_text}, {text}"),
+                    is_fragment=clause.link == "addition",
                     gives_examples=text.startswith(("such as", "including")),
                 )
                 host = Clause([*host.tokens, *clause.tokens])
+            if is_refusal(piece.words):
+                piece = replace(piece, role="refusal")
+            elif is_courtesy(piece.words) and piece.statement == _sentence(piece.words):
+                piece = replace(piece, role="empty")
+            yield piece
+
+    def _with_topics(self, sentence: Sentence, clause: Clause, text: str) -> tuple[str, bool]:
+        """A value or a fragment says something of its key, and of the headings above it."""
+        is_fragment = not is_clause(clause.tokens)
+        is_placed = bool(sentence.key) or (is_fragment and sentence.is_item)
+        topics: Sequence[Topic] = sentence.topics[-2:] if is_placed else ()
+        if topics and topics[-1].leads_in:  # "The hotel does not offer:"
+            if not is_fragment:
+                return field_statement(sentence.owner, sentence.key, text)
+            self._carried.add(topics[-1].span)
+            return " ".join(filter(None, [topics[-1].text, sentence.key, text])), True
+        topics = [topic for topic in topics if not topic.leads_in]
+        *owners, key = [*(t.text for t in topics), *filter(None, [sentence.key])] or [""]
+        owner = sentence.owner or "".join(owners[-1:])
+        statement, holds = field_statement(owner, key, text)
+        self._carried.update(t.span for t in topics if has_words_of(statement, t.text))
+        return statement, holds
 
 
-def _piece(tokens: Tokens, statement: str, context: Span) -> Piece:
-    said = _sentence(statement)
-    return Piece(tokens[0].start, tokens[-1].end, plain(text_of(tokens)), said, said, context)
+def _piece(tokens: Tokens, statement: str, sentence: Span) -> Piece:
+    words = plain(text_of(tokens))
+    return Piece(tokens[0].start, tokens[-1].end, words, _sentence(statement), sentence)
 
 
 def _sentence(text: str) -> str:
-    text = plain(text.replace("_", " "))
-    return text[:1].upper() + text[1:].rstrip(".") + "."
-
-
-def _is_label(tokens: Tokens) -> bool:
-    """A heading that names a topic, and no thing: "Main subject", "The image shows"."""
-    words = [token.word.removesuffix("s") for token in tokens if is_content(token.text)]
-    return all(word in _TOPICS or word.isdecimal() for word in words)
-
-
-_TOPICS = frozenset(
-    """image photo picture scene description summary overview analysi caption answer note step main
-    key subject object element item detail detailed visual content feature setting location
-    background foreground middle left right top bottom center centre color colour palette lighting
-    mood atmosphere style composition action activity environment surrounding weather overall other
-    additional notable following show contain include depict i we can see here what observation
-    conclusion tag keyword title appearance clothing position""".split()
-)
-
-
-def _without_medium(tokens: Tokens, statement: str, context: Span) -> Iterator[Piece]:
-    """ "Red mug 4k stock photo" is a fact and a comment."""
-    text = "".join(
-        " " * (t.start - b.end) + t.text for b, t in zip([tokens[0], *tokens], tokens, strict=False)
-    )
-    spans = [] if is_clause(tokens) else [found.span() for found in _MEDIUM.finditer(text)]
-    if not spans:
-        yield _piece(tokens, statement, context)
-        return
-    origin = tokens[0].start
-    for is_medium, run in groupby(
-        tokens, lambda t: any(a <= t.start - origin < b for a, b in spans)
-    ):
-        own = list(run)
-        if any(is_content(token.text) for token in own):
-            yield replace(_piece(own, text_of(own), context), is_fact=False if is_medium else None)
+    text = plain(text if "://" in text or "@" in text else text.replace("_", " "))
+    while text.startswith("(") and text.endswith(")") and ")" not in text.rstrip(")"):
+        text = text[1:-1].strip()  # A prompt's emphasis.
+    return text[:1].upper() + text[1:].rstrip(".:") + "."
 
 
 def _standing_alone(clause: Clause, host: Clause, host_text: str) -> str:
     text = text_of(clause.tokens)
     if clause.link == "addition":
-        return re.sub(r"^(?:\w+ with|with|including|such as|as well as) ", "", text, flags=re.I)
+        return text.removeprefix("with ")
     if clause.link == "relative":
         phrases, rest = noun_phrases(host.tokens), clause.tokens[1:]
         is_about_noun = phrases and finite_verb(rest) == 0
-        return (
-            f"{definite(phrases[-1])} {text_of(rest)}" if is_about_noun else text_of(rest) or text
-        )
+        return f"{definite(phrases[-1])} {text_of(rest)}" if is_about_noun else text
     subject = subject_of(tagged(host_text))
     return f"{definite(subject)} {text}" if subject else text
+
+
+def _citing(pieces: Sequence[Piece], layout: Layout) -> list[Piece]:
+    """A mark counts for its own piece, and for the unmarked ones beside it in the sentence."""
+    starts, cited = [piece.start for piece in pieces], [set[int]() for _ in pieces]
+    for citation in layout.citations if pieces else ():
+        place, step = bisect_right(starts, citation.start) - 1, 1 if citation.is_leading else -1
+        if place < 0 or (citation.is_leading and citation.start >= pieces[place].end):
+            place = min(place + 1, len(pieces) - 1)
+        if layout.visible.find("\n", pieces[place].end, citation.start) >= 0:
+            continue  # A list of sources, on a line of its own.
+        sentence = pieces[place].sentence
+        cited[place] |= citation.passages
+        while 0 <= (place := place + step) < len(pieces) and pieces[place].sentence == sentence:
+            if cited[place]:
+                break
+            cited[place] |= citation.passages
+    return [replace(piece, cited=frozenset(own)) for piece, own in zip(pieces, cited, strict=True)]

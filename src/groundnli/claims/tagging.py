@@ -20,6 +20,7 @@ _TOKEN = re.compile(
 )
 _MODIFIERS = ("DT", "PRP$", "CD", "JJ", "JJR", "JJS", "POS")
 _FINITE = ("VBZ", "VBP", "VBD", "MD")
+_AMERICAN = {"our": "or", "tre": "ter", "ise": "ize", "isation": "ization"}
 _SUBJECT_PRONOUNS = frozenset("i you he she it we they there".split())
 
 AUXILIARIES = frozenset(
@@ -72,7 +73,9 @@ def tagged(text: str, start: int = 0, end: int | None = None) -> list[Token]:
 
 
 def is_known(word: str) -> bool:
-    return word in lexicon()
+    """The lexicon's spelling is American."""
+    spellings = (word.replace(british, own) for british, own in _AMERICAN.items())
+    return word in lexicon() or any(own in lexicon() for own in spellings)
 
 
 def _in_context(tokens: list[Token]) -> list[Token]:

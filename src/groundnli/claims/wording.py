@@ -12,23 +12,33 @@ _LINKS = frozenset(
     over past that there through to toward towards under underneath up was were which while who
     with""".split()
 )
-FUNCTION_WORDS = _DETERMINERS | _LINKS | {"of", "be", "being", "it", "he", "she", "they", "or"}
+_JOINERS = frozenset("or whilst whereas yet although though where".split())
+FUNCTION_WORDS = _DETERMINERS | _LINKS | _JOINERS | {"of", "be", "being", "it", "he", "she", "they"}
+FRAME_WORDS = frozenset(
+    """image photo photograph picture scene frame shot i we you see seen spot find found show shows
+    shown contain contains include includes depict depicts depicted pictured feature features appear
+    appears seem seems visible present here anywhere sight view whatsoever""".split()
+)
+"""They only say that something is in the photo."""
+
+_QUOTES = dict.fromkeys(map(ord, '"\u201c\u201d'))
+_OUTER_MARKS = re.compile(r"^\W+|(?<=\w)\W+$")
 
 
 def words_of(claim: str) -> list[str]:
     """The claim as a caption would have it, without the marks that could end its quotation."""
-    words = re.sub(r'["\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}]', "", claim)
-    text = words.strip().rstrip(".! ") or claim
+    text = claim.translate(_QUOTES).strip().rstrip(".! ") or claim
     text = text.lower() if text.isupper() else text
     return (text[:1].upper() + text[1:]).split()
 
 
 def bare(word: str) -> str:
-    return re.sub(r"^\W+|\W+$", "", word)
+    return _OUTER_MARKS.sub("", word)
 
 
 def is_content(word: str) -> bool:
-    return bare(word).lower() not in FUNCTION_WORDS | {""}
+    lowered = bare(word).lower()
+    return bool(lowered) and lowered not in FUNCTION_WORDS
 
 
 def phrases_of(words: Sequence[str]) -> list[range]:
@@ -46,9 +56,3 @@ def phrases_of(words: Sequence[str]) -> list[range]:
 
 def text_of(words: Sequence[str], phrase: range) -> str:
     return " ".join(words[phrase.start : phrase.stop]).rstrip(",;:.!?")
-
-
-def denial(claim: str) -> str:
-    """A negated claim from its negation on: "not wearing a hat"."""
-    found = re.search(r"\b(?:no|not|never|none|nobody|cannot|\w+n\Wt)\b.*", claim, re.IGNORECASE)
-    return (found[0] if found else claim).rstrip(". ")

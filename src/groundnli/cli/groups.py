@@ -7,9 +7,12 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
+from more_itertools import partition
+
 from groundnli.cli import options
 from groundnli.cli.options import UsageError
 from groundnli.formats.examples import FIELDS, ExampleFile
+from groundnli.formats.nesting import BETWEEN_COLUMNS
 from groundnli.jobs.datasets import Dataset
 from groundnli.loading import DEFAULT_CONCURRENCY, DEFAULT_JUDGE, JudgeSpec
 
@@ -23,9 +26,10 @@ class InputOptions:
     caption_per_line: options.CaptionPerLine = False
 
     def file(self, path: Path) -> ExampleFile:
-        chosen = {
-            k.lower(): name for k, name in options.assignments("--column", self.columns).items()
-        }
+        others, claims = partition(lambda own: own.lower().startswith("claim="), self.columns or [])
+        chosen = {k.lower(): v for k, v in options.assignments("--column", list(others)).items()}
+        if names := dict.fromkeys(own.partition("=")[2] for own in claims):
+            chosen["claim"] = BETWEEN_COLUMNS.join(names)
         for field in chosen.keys() - FIELDS.keys():
             raise UsageError(f'--column: "{field}" is not one of {", ".join(FIELDS)}.')
         labels = tuple(self.labels.split(",")) if self.labels else ()

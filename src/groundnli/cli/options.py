@@ -36,6 +36,9 @@ Images = Annotated[
         rich_help_panel=_ROWS,
     ),
 ]
+GATE_MATCHED = 3
+"""The exit status of a gate such as `--fail-on`."""
+
 Columns = Annotated[
     list[str] | None,
     Option(

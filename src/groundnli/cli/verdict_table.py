@@ -47,7 +47,7 @@ def print_verdicts(verdicts: Iterable[Verdict]) -> None:
         for heading in ["verdict", *(f"{SOURCE_NAMES[source]} says" for source in sources)]:
             table.add_column(heading, overflow="fold", min_width=13)
         for row in rows:
-            notes = {"fails at": ", ".join(row.failed), "passage": row.passage}
+            notes = {"fails at": ", ".join(row.failed), "rests on": row.passage}
             lines = [plain(f"  {name}: {note}", "dim") for name, note in notes.items() if note]
             said = (_said(row.evidence[s]) if s in row.evidence else Text() for s in sources)
             table.add_row(
@@ -72,9 +72,10 @@ def _rows(verdict: Verdict) -> Iterator[_Row]:
 
 
 def _whole_row(verdict: Verdict, lead: str) -> _Row:
-    facts = [part for part in verdict.parts if part.label]
+    facts = verdict.facts
     if verdict.parts and not facts:
-        return _Row(verdict.example.claim, Text("neutral (comment)", "dim"), lead)
+        kind = max(part.kind for part in verdict.parts)
+        return _Row(verdict.example.claim, Text(f"neutral ({kind})", "dim"), lead)
     differ = len(set(map(stance, verdict.evidence.values()))) > 1
     return _Row(
         verdict.example.claim,
@@ -91,7 +92,7 @@ def _part_row(verdict: Verdict, part: Part) -> _Row:
     claim = verdict.example.claim
     return _Row(
         claim[part.start : part.end],
-        _said(part.probabilities) if part.probabilities else _named(part.label or "comment"),
+        _said(part.probabilities) if part.probabilities else _named(part.mark),
         "- ",
         part.evidence,
         [claim[start:end] for start, end in part.failed if (start, end) != (part.start, part.end)],
@@ -101,11 +102,13 @@ def _part_row(verdict: Verdict, part: Part) -> _Row:
 
 
 def _passage(verdict: Verdict, part: Part) -> str:
-    """Shown only where the premise is too long to take in at a glance."""
+    """Its text is shown only where the premise is too long to take in at a glance."""
     premise = verdict.example.premise or ""
+    places = "; ".join(map(str, part.rests_on))
     if not part.passages or len(premise) <= _PASSAGE_SHOWN:
-        return ""
-    return shorten(premise[slice(*part.passages[0])], _PASSAGE_SHOWN, placeholder="\u2026")
+        return places
+    passage = shorten(premise[slice(*part.passages[0])], _PASSAGE_SHOWN, placeholder="\u2026")
+    return f"{places}: {passage}" if places else passage
 
 
 def _outcome(verdict: Verdict) -> Text:

@@ -42,9 +42,10 @@ class ClaimModel:
 
     def verdict(self, example: Example, parts: Sequence[Part], start: int | None = None) -> Verdict:
         """`start` is where the example's claim begins in the text that the parts point into."""
-        facts = [part for part in parts if part.label]
+        facts = [part for part in parts if part.kind == "fact"]
         scored = [part.probabilities for part in facts if part.probabilities]
         has_probabilities = len(scored) == len(facts)
+        scored += [certain("neutral") for part in parts if part.is_refusal]
         shift = start or 0
         return Verdict(
             example,

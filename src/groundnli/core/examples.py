@@ -10,6 +10,7 @@ from PIL.Image import Image
 
 from groundnli.core.arrays import as_picture, is_array
 from groundnli.core.labels import Gold
+from groundnli.core.premises import BETWEEN_PASSAGES, passages_of, record_text
 
 Pointer = dict[str, Any]
 Photo = str | PathLike[str] | bytes | Image
@@ -33,10 +34,13 @@ class Example:
 
     claim: str
     premise: str | None = field(default=None, kw_only=True)
+    """A list of passages, or a record, becomes its text."""
     image: Photo | None = field(default=None, kw_only=True)
     """A NumPy array or a torch tensor becomes a PIL image."""
     question: str | None = field(default=None, kw_only=True)
     """What the claim is an answer to."""
+    reference: str | None = field(default=None, kw_only=True)
+    """A good answer, for the verdict's `coverage`."""
     label: Gold | None = field(default=None, kw_only=True)
     id: str | None = field(default=None, kw_only=True)
     caption_id: str | None = field(default=None, kw_only=True)
@@ -45,6 +49,8 @@ class Example:
 
     spans: Sequence[tuple[int, int, str]] | None = field(default=None, kw_only=True)
     """Gold labels within the claim: each start, end and kind, such as "false"."""
+    passages: Sequence[str] = field(default=(), kw_only=True, repr=False)
+    """Those that the premise was joined from."""
     image_name: str | None = field(default=None, kw_only=True)
     """The photo as its table names it, without the folder of photos."""
     origin: str | None = field(default=None, kw_only=True)
@@ -57,6 +63,12 @@ class Example:
     def __post_init__(self) -> None:
         if is_array(self.image):
             object.__setattr__(self, "image", as_picture(self.image))
+        given: Any = self.premise
+        if isinstance(given, Mapping):
+            object.__setattr__(self, "premise", record_text(given) if given else None)
+        elif not isinstance(given, str | None):
+            object.__setattr__(self, "passages", passages_of(given))
+            object.__setattr__(self, "premise", BETWEEN_PASSAGES.join(self.passages))
 
     @property
     def sources(self) -> frozenset[Source]:

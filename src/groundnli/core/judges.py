@@ -1,7 +1,7 @@
 """The protocol that the pretrained judge, trained runs and users' own models all follow."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from typing import Any
 
@@ -12,6 +12,7 @@ from groundnli.core.arrays import as_picture, is_array
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import BOTH, Example, Photo, Source
 from groundnli.core.limits import MAX_TEXT_CHARACTERS
+from groundnli.core.premises import Premise
 from groundnli.core.verdicts import Verdict
 
 WINDOW = 512
@@ -47,7 +48,7 @@ class Judge(ABC):
         self,
         claim: str,
         image: Photo | None = None,
-        premise: str | None = None,
+        premise: Premise | None = None,
         *,
         question: str | None = None,
     ) -> Verdict:
@@ -56,8 +57,9 @@ class Judge(ABC):
         >>> judge.check("A dog runs.", image="dog.jpg").label
         'entailment'
         """
+        given: Any = premise
         (verdict,) = self.check_many(
-            [Example(claim, premise=premise, image=image, question=question)]
+            [Example(claim, premise=given, image=image, question=question)]
         )
         if verdict.error is not None:
             raise GroundnliError(verdict.error)
@@ -67,11 +69,13 @@ class Judge(ABC):
         self,
         claims: str | Iterable[str],
         images: Photo | Iterable[Photo | None] | None = None,
-        premises: str | Iterable[str | None] | None = None,
+        premises: str | Mapping[str, Any] | Iterable[Premise | None] | None = None,
         *,
         questions: str | Iterable[str | None] | None = None,
     ) -> list[float]:
         """Each claim's support, from 0 to 1. Give one source for all claims, or one for each.
+
+        So a list of premises has one for each claim, and each of those may be a list of passages.
 
         >>> judge.score(["A dog runs.", "A cat naps."], images="dog.jpg")
         [0.91, 0.02]
@@ -95,7 +99,7 @@ def _one_each(name: str, given: Any, claims: int) -> list[Any]:
     # Of arrays, one of paths has one dimension, and a batch of pictures has four.
     if name == "images" and is_array(given) and given.ndim in (2, 3):
         given = as_picture(given)
-    if given is None or isinstance(given, str | PathLike | bytes | Image):
+    if given is None or isinstance(given, str | PathLike | bytes | Image | Mapping):
         return [given] * claims
     if len(values := list(given)) != claims:
         raise GroundnliError(f"There are {claims} claims and {len(values)} {name}.")

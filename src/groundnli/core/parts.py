@@ -1,7 +1,7 @@
 """The stretches of a claim that are judged one by one."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, Literal, Self
@@ -13,9 +13,40 @@ Span = tuple[int, int]
 """Where a stretch of a text starts and ends, in code points."""
 
 
+Mark = Label | Literal["comment", "refusal"]
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where in its sources a fact was found: a passage, a field, or a line of print."""
+
+    passage: int | None = None
+    """Its number in the list, from 1."""
+    field: str | None = None
+    """A dotted path into a record, or a table's row and column."""
+    print: str | None = None
+    box: tuple[float, ...] | None = None
+    """The line's left, top, right and bottom, as shares of the picture's width and height."""
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        box = record.get("box") and tuple(record["box"])
+        return cls(record.get("passage"), record.get("field"), record.get("print"), box)
+
+    def to_dict(self) -> dict[str, Any]:
+        record = asdict(self) | {"box": self.box and list(self.box)}
+        return {key: value for key, value in record.items() if value is not None}
+
+    def __str__(self) -> str:
+        words = [self.passage and f"passage {self.passage}", self.field]
+        return ", ".join(
+            map(str, filter(None, [*words, self.print and f'the print "{self.print}"']))
+        )
+
+
 @dataclass(frozen=True, slots=True)
 class Part:
-    """A fact, with its label, or a comment, which has none."""
+    """A fact, with its label; a comment, which has none; or a refusal, which is neutral."""
 
     start: int
     end: int
@@ -28,10 +59,17 @@ class Part:
     failed: tuple[Span, ...] = field(default=(), kw_only=True)
     passages: tuple[Span, ...] = field(default=(), kw_only=True)
     """What it was judged against, as offsets into the premise: the most telling first."""
+    rests_on: tuple[Place, ...] = field(default=(), kw_only=True)
+    is_refusal: bool = field(default=False, kw_only=True)
 
     @property
-    def kind(self) -> Literal["fact", "comment"]:
-        return "fact" if self.label else "comment"
+    def kind(self) -> Literal["fact", "comment", "refusal"]:
+        return "refusal" if self.is_refusal else "fact" if self.label else "comment"
+
+    @property
+    def mark(self) -> Mark:
+        """What it is shown as."""
+        return "refusal" if self.is_refusal else self.label or "comment"
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> Self:
@@ -44,6 +82,8 @@ class Part:
             conflict=bool(record.get("conflict")),
             failed=tuple(map(tuple, record.get("failed") or ())),
             passages=tuple(map(tuple, record.get("passages") or ())),
+            rests_on=tuple(map(Place.from_dict, record.get("rests_on") or ())),
+            is_refusal=record.get("kind") == "refusal",
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -54,6 +94,7 @@ class Part:
             "conflict": self.conflict,
             "failed": list(map(list, self.failed)),
             "passages": list(map(list, self.passages)),
+            "rests_on": [place.to_dict() for place in self.rests_on],
         }
         present = {key: value for key, value in optional.items() if value}
         return {"start": self.start, "end": self.end, "kind": self.kind, **present}
@@ -61,7 +102,7 @@ class Part:
 
 def marked_runs(
     text: str, parts: Iterable[Part], offset: int = 0
-) -> Iterator[tuple[str, Label | Literal["comment"] | None, bool]]:
+) -> Iterator[tuple[str, Mark | None, bool]]:
     """All of a text that begins at `offset`: each run, what its part is, and whether it failed."""
     marks: list[Any] = [(None, False)] * (offset + len(text))
     for part in parts:
@@ -69,6 +110,6 @@ def marked_runs(
             (part.start, part.end, False),
             *((*f, True) for f in part.failed),
         ]:
-            marks[start:end] = [(part.label or "comment", failed)] * (end - start)
+            marks[start:end] = [(part.mark, failed)] * (end - start)
     for (mark, failed), run in groupby(zip(text, marks[offset:], strict=False), itemgetter(1)):
         yield "".join(character for character, _ in run), mark, failed

@@ -18,8 +18,13 @@ from groundnli.core.examples import (
 )
 from groundnli.core.judges import WINDOW, Judge
 from groundnli.core.labels import LABELS
-from groundnli.core.limits import MAX_QUESTION_CHARACTERS, MAX_TEXT_CHARACTERS
+from groundnli.core.limits import (
+    MAX_CHARACTERS_WITH_THINKING,
+    MAX_QUESTION_CHARACTERS,
+    MAX_TEXT_CHARACTERS,
+)
 from groundnli.core.messages import option
+from groundnli.core.thinking import without_thinking
 from groundnli.core.verdicts import Verdict
 
 
@@ -67,8 +72,10 @@ class Requirements:
             return "the claim is empty"
         premise = example.premise if "premise" in self.sources else None
         for name, text, limit in (
-            ("claim", example.claim, MAX_TEXT_CHARACTERS),
+            ("claim", example.claim, MAX_CHARACTERS_WITH_THINKING),
+            ("claim", _answer_in(example.claim), MAX_TEXT_CHARACTERS),
             ("premise", premise or "", self.longest_premise),
+            ("reference", example.reference or "", MAX_TEXT_CHARACTERS),
             ("question", example.question or "", MAX_QUESTION_CHARACTERS),
         ):
             if len(text) > limit:
@@ -92,9 +99,14 @@ class Requirements:
             example,
             claim=well_formed(example.claim),
             question=example.question and well_formed(example.question),
+            reference=example.reference and well_formed(example.reference),
             premise=well_formed(example.premise or "") if "premise" in visible else None,
             image=example.image if "image" in visible else None,
         )
+
+
+def _answer_in(claim: str) -> str:
+    return without_thinking(claim).strip() if len(claim) > MAX_TEXT_CHARACTERS else claim
 
 
 ANY_PAIR = Requirements(frozenset())

@@ -14,6 +14,7 @@ _STYLES = {
     "neutral": "background:#d4a72c40",
     "contradiction": "background:#fa454940",
     "comment": "opacity:.6;font-style:italic",
+    "refusal": "background:#8c959f33;font-style:italic",
 }
 
 
@@ -41,6 +42,8 @@ class Verdict:
     """The verdict on each sentence, where the claim was split."""
     start: int | None = field(default=None, kw_only=True)
     """Of a sentence that has parts: where it begins in the claim that their offsets count in."""
+    coverage: float | None = field(default=None, kw_only=True)
+    """The share of the reference's facts that the claim states, if the example has one."""
     error: str | None = field(default=None, kw_only=True)
 
     @classmethod
@@ -75,6 +78,7 @@ class Verdict:
             conflict=bool(record.get("conflict")),
             start=record.get("start"),
             sentences=tuple(map(cls.from_dict, record.get("sentences") or ())),
+            coverage=record.get("coverage"),
             error=record.get("error"),
         )
 
@@ -84,6 +88,10 @@ class Verdict:
         if self.probabilities:
             return float(self.probabilities["entailment"])
         return 1 - LABELS.index(self.label) / 2 if self.label else 0
+
+    @property
+    def facts(self) -> list[Part]:
+        return [part for part in self.parts if part.kind == "fact"]
 
     @property
     def has_contradiction(self) -> bool:
@@ -120,6 +128,8 @@ class Verdict:
             finding["failed_words"] = list(self.failed_words)
         if self.conflict:
             finding["conflict"] = True
+        if self.coverage is not None:
+            finding["coverage"] = self.coverage
         if self.start is not None:
             finding |= {"start": self.start, "end": self.start + len(self.example.claim)}
         if self.parts:

@@ -18,6 +18,8 @@ _GRID, _WINDOW = 5, 2
 """Overlapping windows of 2 x 2 cells are hidden: a single cell seldom hides a whole thing."""
 _RISE_WEIGHT = 0.25
 """Hiding mere clutter raises a claim's support too, so a rise counts for less than a fall."""
+_LEAST_CHANGE = 0.02
+"""In log-odds."""
 _LONGEST_SIDE = 1024
 _HIGHLIGHT = (255, 140, 0)
 
@@ -47,6 +49,12 @@ class Occlusion:
             self._covers[cells] += 1
             yield done
 
+    @property
+    def matters(self) -> bool:
+        """Whether any region stands out from the others."""
+        changes = self._changes / self._covers
+        return bool(changes.max() - np.median(changes) > _LEAST_CHANGE)
+
     def heat(self) -> NDArray[np.float64]:
         """(rows, columns), from 0 to 1. Hiding anything has an effect, so the median is zero."""
         changes = self._changes / self._covers
@@ -54,6 +62,9 @@ class Occlusion:
         return above / (above.max() or 1.0)
 
     def overlay(self) -> Image.Image:
+        """The photo as it is, if no region matters."""
+        if not self.matters:
+            return self._photo
         cells = Image.fromarray((255 * self.heat()).astype(np.uint8))
         lit = Image.blend(self._photo, Image.new("RGB", self._photo.size, _HIGHLIGHT), 0.35)
         dimmed = ImageEnhance.Brightness(ImageEnhance.Color(self._photo).enhance(0.2)).enhance(0.5)

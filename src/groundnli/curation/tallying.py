@@ -49,24 +49,24 @@ class Tally:
     errors: int = 0
     first_error: str | None = None
     matched: int = 0
-    worst: list[Verdict] = field(default_factory=list)
-    """The least supported first."""
-    failed: list[Verdict] = field(default_factory=list)
+    worst: list[tuple[int, Verdict]] = field(default_factory=list)
+    """The least supported first, each with its number among the results."""
+    failed: list[tuple[int, Verdict]] = field(default_factory=list)
     """The first ones."""
     bars: dict[str, list[int]] = field(default_factory=lambda: {n: [0] * _BARS for n in LABELS})
     """For each label, its rows in each step of support."""
 
     def count(self, verdicts: Iterable[Verdict]) -> Iterator[Verdict]:
-        for verdict in verdicts:
+        for number, verdict in enumerate(verdicts, 1):
             if verdict.error is not None:
                 self.errors += 1
                 self.first_error = self.first_error or verdict.example.locate(verdict.error)
-                self.failed += [verdict] if self.errors <= _WORST_KEPT else []
+                self.failed += [(number, verdict)] if self.errors <= _WORST_KEPT else []
             else:
                 self.labels[verdict.label] += 1
                 self.bars[str(verdict.label)][min(int(verdict.support * _BARS), _BARS - 1)] += 1
                 self.matched += self.gate.matches(verdict)
-                insort(self.worst, verdict, key=lambda other: other.support)
+                insort(self.worst, (number, verdict), key=lambda other: other[1].support)
                 del self.worst[_WORST_KEPT:]
             yield verdict
 
@@ -75,13 +75,15 @@ class Tally:
         counts += [f"{self.errors:,} failed"] if self.errors else []
         return f"Checked {counted(self.labels.total() + self.errors, 'row')}: {', '.join(counts)}."
 
-    def worst_with_photos(self, file: ExampleFile | None) -> list[tuple[Verdict, Photo | None]]:
+    def worst_with_photos(
+        self, file: ExampleFile | None
+    ) -> list[tuple[int, Verdict, Photo | None]]:
         folder = file.photos if file else PhotoFolder(Path())
-        embedded = file.embedded_photos({v.example.origin for v in self.worst}) if file else {}
+        embedded = file.embedded_photos({v.example.origin for _, v in self.worst}) if file else {}
 
         def photo(verdict: Verdict) -> Photo | None:
             name = verdict.example.photo_name
             on_disk = folder.locate(name) if name else None
             return embedded.get(verdict.example.origin) or on_disk
 
-        return [(verdict, photo(verdict)) for verdict in self.worst]
+        return [(number, verdict, photo(verdict)) for number, verdict in self.worst]

@@ -67,7 +67,7 @@ def _unit(verdict: Verdict, span: Span, claim_model: ClaimModel) -> _Unit:
         not is_false(example, span),
         not is_subjective(example, span),
         claim_model.probabilities(facts)["entailment"],
-        any(part.label not in (None, "entailment") for part in parts),
+        any(part.kind == "fact" and part.label != "entailment" for part in parts),
         _checked_words(example, parts),
     )
 

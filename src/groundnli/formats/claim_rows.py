@@ -6,8 +6,12 @@ from typing import Any
 from more_itertools import first
 
 from groundnli.formats.conversations import Conversation, as_turns, history_turns, is_answer
-from groundnli.formats.nesting import Place, claims_at, found
+from groundnli.formats.nesting import BETWEEN_COLUMNS, Place, claims_at, found
 from groundnli.formats.tables import FieldRow
+
+_LISTS = ("spans", "premise", "reference")
+CLAIM_COLUMN = "claim_column"
+"""Where several columns hold claims, this one tells which a row is from."""
 
 
 def claim_rows(row: FieldRow, *, per_line: bool) -> Iterator[tuple[FieldRow, Place]]:
@@ -26,9 +30,9 @@ def _is_flat(row: FieldRow) -> bool:
     """Whether the record is its own row, as nearly all are: each field in a plain cell."""
     cells = row.cells
     for field, column in row.columns.items():
-        if column not in cells or (type(cell := cells[column]) is list and field != "spans"):
+        if column not in cells or (type(cell := cells[column]) is list and field not in _LISTS):
             return False
-        if type(cell) is dict and field != "image":
+        if type(cell) is dict and field not in ("image", "premise"):
             return False
         if field == "question" and (column.lower() == "instruction" or "<" in str(cell)):
             return False
@@ -57,7 +61,9 @@ class _Record:
     def row_of(self, number: int, text: Any) -> FieldRow:
         columns, place, problem = self._row.columns, self._places[number], None
         own = {field: self._value(field, number) for field in self._starred}
-        if len(place) != 1:
+        if BETWEEN_COLUMNS in columns.get("claim", "") and place:
+            own |= {"claim": text, CLAIM_COLUMN: place[0]}
+        elif len(place) != 1:
             own["claim"] = text
         turn = int(place[self._turn_step]) if self._shared else -1
         if not (conversation := self._shared or self._conversation(number)):

@@ -8,11 +8,9 @@ from groundnli.core.errors import GroundnliError
 from groundnli.core.messages import option
 from groundnli.formats import conversations
 from groundnli.formats.conversations import as_turns, content_key, is_answer, is_conversation
-from groundnli.formats.nesting import claims_at, values_at
+from groundnli.formats.nesting import claims_at
 from groundnli.formats.rows import column_key
 from groundnli.formats.tables import Table
-
-ONE_PREMISE = "A premise must be one text: join its passages, or write its record out"
 
 _CERTAIN_CLAIMS = ("claim", "hypothesis", "sentence2")
 _CAPTIONS = ("caption", "captions", "text", "txt", "sentences", "comment", "raw")
@@ -33,6 +31,9 @@ _ASKS = re.compile(
 _PAIRS = {"assistant": ("user", "human"), "output": ("input",), "answer": ("question",)}
 """The keys of an answer and its question, where a list has an object for each exchange."""
 _QUESTIONS = ("instruction", "query", "userinput", "problem", "input")
+_RETRIEVED = """retrievedcontexts retrievalcontext contexts context passages documents chunks
+sourceinfo""".split()
+"""Ragas', DeepEval's and other names for a premise, the most telling first."""
 _PHOTOS = """images filename filepath path img imgpath jpg png webp jpeg imageid imageurl
 url""".split()
 
@@ -44,7 +45,8 @@ def resolve_columns(table: Table) -> dict[str, str]:
         columns.pop("claim", None)
         columns |= _claim_columns(table, columns)
     claim = columns.get("claim", "")
-    _refuse_several_premises(table, claim, columns.get("premise", ""))
+    if "premise" not in columns and (premises := _named(table, _RETRIEVED, columns)):
+        columns["premise"] = premises[0]
     if question := _question_column(table, claim, columns):
         columns["question"] = question
     if "image" not in columns and (photo := _photo_column(table, columns)):
@@ -112,6 +114,8 @@ def _narrowed(
     is_text_and_answer = len(keys) > 1 and keys.keys() & _CAPTIONS == {"text"}
     if is_text_and_answer and not has_question and _asks(table, keys["text"]):
         layout["question"] = keys.pop("text")  # LLaVA's question files
+    if "actualoutput" in keys:  # DeepEval
+        keys = {"actualoutput": keys["actualoutput"]}
     if keys.keys() == {"answer", "prediction"}:
         del keys["answer"]  # VLMEvalKit's reference
     if keys.keys() & _CAPTIONS:
@@ -150,16 +154,6 @@ def _answers_path(table: Table, name: str) -> str | None:
     return None
 
 
-def _refuse_several_premises(table: Table, claim: str, premise: str) -> None:
-    """One message, where every row would get the same error."""
-    if "*" in premise and claim.startswith(premise.rpartition("*")[0]):
-        return  # Each claim has its own, in the same item of a list.
-    held = [[v for _, v in values_at(row.cells, premise) if v is not None] for row in table.head]
-    several = [len(own) > 1 or isinstance(own[0], list | dict) for own in held if own]
-    if several and all(several):
-        raise GroundnliError(f'{table.path}: "{premise}" holds a list or an object. {ONE_PREMISE}.')
-
-
 def _question_column(table: Table, claim: str, columns: Mapping[str, str]) -> str | None:
     conversation = _conversation_around(table, claim)
     if chosen := table.chosen.get("question"):
@@ -187,7 +181,8 @@ def _photo_column(table: Table, columns: Mapping[str, str]) -> str | None:
     if any(photos):
         return question
     # Beside a premise, a `url` or a `path` is more likely the text's.
-    names = _PHOTOS[:1] if "premise" in columns else _PHOTOS
+    is_named_premise = "premise" in columns and _key(columns["premise"]) != "context"
+    names = _PHOTOS[:1] if is_named_premise else _PHOTOS
     return next(iter(_named(table, names, columns)), None)
 
 

@@ -8,6 +8,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from groundnli.core.thinking import without_thinking
+
 Turn = Mapping[str, Any]
 
 ASKING = ("human", "user")
@@ -18,6 +20,8 @@ PHOTO_MARK = re.compile(
     r"|<\|vision_start\|><\|image_pad\|><\|vision_end\|>"
 )
 
+_FOLLOWS_UP = re.compile(r"\b(?:it|its|he|his|she|her|they|their|them)\b", re.IGNORECASE)
+_EARLIER_TURNS = 4
 _CONTENT_KEYS = ("content", "value", "parts", "text")
 _THINKING_TYPES = ("thinking", "reasoning", "reasoning_text")
 _PHOTO_TYPES = ("image", "image_url", "input_image")
@@ -58,6 +62,14 @@ def text_of_part(part: Any) -> str | None:
         return part if isinstance(part, str) else None
     is_other = _is_photo(part) or part.get("type") in _THINKING_TYPES or part.get("thought")
     return part["text"] if isinstance(part.get("text"), str) and not is_other else None
+
+
+def answer_text(completion: Any) -> str:
+    """Of a text, or of the model's turns in a list of messages."""
+    if not isinstance(completion, list | dict):
+        return "" if completion is None else str(completion)
+    turns = completion if isinstance(completion, list) else [completion]
+    return "\n\n".join(text for turn in turns if is_answer(turn) for text in _texts(turn))
 
 
 def as_turns(prompt: Any) -> list[Turn] | None:
@@ -101,13 +113,19 @@ class Conversation:
         # and how many photos there were up to those.
         self._before: list[tuple[str, list[Any], int]] = [("", [], 0)]
         asked: list[str] = []
+        earlier: list[str] = []
         shown: list[Any] = []
         for turn in turns:
             question, photos, end = self._before[-1]
             if (who := speaker(turn)) in ASKING:
                 asked.append(" ".join(_texts(turn)))
                 question = "\n".join(asked)
+                if earlier and _FOLLOWS_UP.search(question):
+                    question = "\n".join([*earlier[-_EARLIER_TURNS:], f"User: {question}"])
             else:
+                if asked and who in ANSWERING:
+                    answer = " ".join(without_thinking(" ".join(_texts(turn))).split())
+                    earlier += [f"User: {' '.join(asked)}", f"Assistant: {answer}"]
                 asked = []
             own = photos_of(turn)
             self.photo_count += len(own)
@@ -115,7 +133,10 @@ class Conversation:
             self._before.append((question, shown or photos, self.photo_count if shown else end))
 
     def question(self, turn: int) -> str:
-        """The text of the user's turns just before, without the marks of photos."""
+        """The text of the user's turns just before, without the marks of photos.
+
+        A follow-up question, such as "What colour is it?", comes after the turns before it.
+        """
         return PHOTO_MARK.sub("", self._before[turn][0]).strip()
 
     def photos(self, turn: int, listed: list[Any]) -> list[Any]:

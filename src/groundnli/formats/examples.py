@@ -1,5 +1,7 @@
 """Reading examples from a table."""
 
+import ast
+import json
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
@@ -8,13 +10,15 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example, Photo
 from groundnli.core.labels import Gold, parse_gold
+from groundnli.core.limits import MAX_PREMISE_CHARACTERS
 from groundnli.core.messages import option
 from groundnli.formats.claim_rows import claim_rows
-from groundnli.formats.columns import ONE_PREMISE, resolve_columns
+from groundnli.formats.columns import resolve_columns
 from groundnli.formats.nesting import Place
 from groundnli.formats.photo_names import PhotoFolder, held_photo
 from groundnli.formats.rows import Naming, Row, as_json_value, column_key
@@ -37,9 +41,10 @@ FIELDS = {
     "caption_id": ("caption_id",),
     "group": ("group",),
     "question": ("question", "prompt"),
+    "reference": ("reference", "references", "expected_output", "ground_truth"),
     "spans": ("spans",),
 }
-PASSED_THROUGH = ("question", "spans")
+PASSED_THROUGH = ("question", "reference", "spans")
 """Fields that are written back like any other column of the user's."""
 _CONTAINERS = (list, dict, bytes)
 _SHOWN = ("id", "image", "premise", "claim")
@@ -204,12 +209,16 @@ class ExampleFile:
         content, image_name = _photo_in(row)
         shown = set(map(row.columns.get, _SHOWN))
         shown.discard(row.columns.get("caption_id"))
+        premise = _premise_in(row)
+        if not isinstance(premise, str | None):  # Results have its text, so the cell stays too.
+            shown.discard(row.columns["premise"])
         return Example(
             row.text("claim") or "",
-            premise=row.text("premise"),
+            premise=premise,
             image=content or (locate(image_name) if image_name else None),
             image_name=image_name,
             question=row.text("question"),
+            reference=_reference_in(row),
             spans=spans_in(row) if labelled else None,
             label=_gold(row, labelled, self.labels) if "label" in row.columns else None,
             id=row.text("id"),
@@ -249,6 +258,25 @@ def _photo_in(row: FieldRow) -> tuple[bytes | None, str | None]:
     return held_photo(row.cell("image")) or (None, _image_name(row))
 
 
+def _premise_in(row: FieldRow) -> Any:
+    """A text, a list or an object. A table holds a list as text, in JSON or as Python has it."""
+    if isinstance(cell := row.cell("premise"), list | dict):
+        return as_json_value(cell)
+    text = row.text("premise")
+    if text and text.startswith(('["', "['", "[{", "{'")) and len(text) <= MAX_PREMISE_CHARACTERS:
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return parse(text)
+    return text
+
+
+def _reference_in(row: FieldRow) -> str | None:
+    """Several references count as one."""
+    if isinstance(cell := row.cell("reference"), list):
+        return "\n\n".join(own for own in cell if isinstance(own, str)) or None
+    return None if isinstance(cell, _CONTAINERS) else row.text("reference")
+
+
 def _image_name(row: FieldRow) -> str | None:
     name = row.text("image")
     if name is None:
@@ -277,8 +305,8 @@ def _not_text(row: FieldRow) -> str | None:
     """What is wrong, if a field holds something other than one text."""
     for name in ("claim", "premise", "image"):
         cell = row.cell(name)
-        if isinstance(cell, _CONTAINERS) and not (name == "image" and held_photo(cell)):
-            remedy = ONE_PREMISE if name == "premise" else "Use a dotted path"
+        wrong = (bytes,) if name == "premise" else _CONTAINERS
+        if isinstance(cell, wrong) and not (name == "image" and held_photo(cell)):
             held = "bytes, not text" if isinstance(cell, bytes) else "a list or an object"
-            return f'"{row.columns[name]}" holds {held}. {remedy}'
+            return f'"{row.columns[name]}" holds {held}. Use a dotted path'
     return None

@@ -18,6 +18,9 @@ Place = tuple[str | int, ...]
 """Keys and indices. An index into a text is one of its lines."""
 Cells = Mapping[str, Any]
 
+BETWEEN_COLUMNS = " | "
+"""Joins the names of several columns that each hold a claim."""
+
 
 def found(value: Any, path: str, within: Place = ()) -> Iterator[tuple[Place, Any]]:
     """What a dotted path leads to. `*` stands for each item of a list, or answer of a chat.
@@ -45,6 +48,9 @@ def values_at(cells: Cells, column: str) -> list[tuple[Place, Any]]:
     """The cell of that name or, if there is none, what the name leads to as a path."""
     if column in cells:
         return [((column,), cells[column])]
+    if BETWEEN_COLUMNS in column:
+        held = (own for name in column.split(BETWEEN_COLUMNS) for own in values_at(cells, name))
+        return [(place, value) for place, value in held if value not in (None, "")]
     return list(found(cells, column)) if column else []
 
 

@@ -42,6 +42,7 @@ def _record(row: FieldRow) -> dict[str, Any]:
     record["claim"] = record["claim"] or ""
     record["probabilities"] = _probabilities(cells, "probabilities")
     record["conflict"] = str(cells.get("conflict")).lower() == "true"
+    record["coverage"] = None if cells.get("coverage") in (None, "") else float(cells["coverage"])
     record["extra"] = _object(cells, "extra")
     record["source"] = {k: v for k, v in _object(cells, "source").items() if v not in ("", None)}
     return record

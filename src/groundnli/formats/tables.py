@@ -14,7 +14,7 @@ from groundnli.formats.files.captioned_folders import read_captioned_folder
 from groundnli.formats.files.delimited import CsvFormat
 from groundnli.formats.files.json_rows import JsonLayout
 from groundnli.formats.files.tars import read_tar
-from groundnli.formats.nesting import values_at
+from groundnli.formats.nesting import BETWEEN_COLUMNS, values_at
 from groundnli.formats.rows import JSON_FORMATS, Naming, Row, column_key, table_format
 
 Fields = Mapping[str, Sequence[str]]
@@ -53,7 +53,9 @@ class FieldRow:
 
 def naming_of(fields: Fields, chosen: Mapping[str, str]) -> Naming:
     names = [
-        name for field in fields for name in ([chosen[field]] if field in chosen else fields[field])
+        name
+        for field in fields
+        for name in (chosen[field].split(BETWEEN_COLUMNS) if field in chosen else fields[field])
     ]
     # Under a header, a position still means its column.
     by_position = any(map(str.isdecimal, chosen.values()))
@@ -124,6 +126,10 @@ class Table:
         """The column that a user's name or position means."""
         if name in self.names:
             return name
+        if BETWEEN_COLUMNS in name:
+            return BETWEEN_COLUMNS.join(
+                self._find(field, own) for own in name.split(BETWEEN_COLUMNS)
+            )
         if name.isdecimal() and 0 < int(name) <= len(self.names):
             return self.names[int(name) - 1]
         if "." in name and any(values_at(row.cells, name) for row in self.head):
@@ -158,14 +164,18 @@ def read_fields(
 
 def _columns(names: Sequence[str], fields: Fields, given: Mapping[str, str]) -> dict[str, str]:
     """Each field's column among `names`: the given one or, failing that, one of a usual name."""
-    taken = {column_key(name) for name in given.values()}
+    taken = {column_key(own) for name in given.values() for own in name.split(BETWEEN_COLUMNS)}
     by_key = {column_key(name): name for name in reversed(names)}
     columns: dict[str, str] = {}
     for field, usual in fields.items():
         name = given.get(field)
         if name is None:
             own = [by_key.get(key) for key in map(column_key, usual) if key not in taken]
-        elif name in names or ("." in name and column_key(name.partition(".")[0]) in by_key):
+        elif (
+            BETWEEN_COLUMNS in name
+            or name in names
+            or ("." in name and column_key(name.partition(".")[0]) in by_key)
+        ):
             own = [name]
         else:
             own = [by_key.get(column_key(name))]

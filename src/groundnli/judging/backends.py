@@ -19,6 +19,7 @@ from groundnli.runtime.hub import model_type
 
 if TYPE_CHECKING:
     from groundnli.backends.endpoint.server import Server
+    from groundnli.backends.ocr import Ocr
     from groundnli.runtime.hardware import Compute
 
 DEFAULT_VISION_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
@@ -94,6 +95,12 @@ class Backends:
         from groundnli.backends.sentence_encoder import SentenceEncoder
 
         return self._shared(SentenceEncoder, SENTENCE_ENCODER, self.compute.device)
+
+    @cached_property
+    def ocr(self) -> "Ocr":
+        from groundnli.backends.ocr import Ocr
+
+        return self._shared(Ocr)
 
     @cached_property
     def text(self) -> TextBackend:

@@ -25,8 +25,16 @@ _PIPELINE_FILES = (
     "formats/photos.py",
     "judging/**/*.py",
     "judging/*.json",
+    "values/*.py",
 )
-_PIPELINE_LIBRARIES = ("pillow", "sentencex", "textblob", "tokenizers")
+_PIPELINE_LIBRARIES = (
+    "markdown-it-py",
+    "pillow",
+    "rapidocr",
+    "sentencex",
+    "textblob",
+    "tokenizers",
+)
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,8 @@ class Kinds(NamedTuple):
     """Apart from those three kinds: that it is worded as a person's painstaking description."""
     chatty: float = 0
     """And that it is worded as a chat model's answer. With neither style, it is like a caption."""
+    concrete: float = 0
+    """Of a noun alone: that it names a thing or a place, as "elephant" does and "mood" does not."""
 
 
 def kinds_of(encoder: Encoder | None, statements: Sequence[str]) -> list[Kinds]:

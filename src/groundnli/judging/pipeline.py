@@ -7,9 +7,9 @@ from dataclasses import replace
 from more_itertools import chunked
 
 from groundnli.backends.protocols import GetsReady
-from groundnli.claims.language import is_foreign
+from groundnli.claims.language import NOT_ENGLISH, is_foreign
 from groundnli.claims.questions import polarity
-from groundnli.claims.sentences import blanked
+from groundnli.claims.sentences import layout_of
 from groundnli.core.errors import GroundnliError, PhotoError
 from groundnli.core.examples import Example
 from groundnli.core.judges import WINDOW, Judge
@@ -20,6 +20,7 @@ from groundnli.formats.photos import photo_problem
 from groundnli.judging.calibration.choosing import ChosenCalibration
 from groundnli.judging.calibration.models import Calibration, ScoredFact
 from groundnli.judging.config import JudgeConfig
+from groundnli.judging.coverage import coverage_of, reversed_example
 from groundnli.judging.failed_words import failed_spans
 from groundnli.judging.features.reading import read
 from groundnli.judging.features.records import Features
@@ -50,7 +51,12 @@ def decide(calibration: Calibration, example: Example, facts: FactsWithFeatures)
     parts = []
     for fact, features in facts:
         scored = calibration.score(features, example.sources)  # 3. the fact model
-        parts.append(_part(fact, scored, calibration))  # 5. the cut-offs
+        if fact.piece.role == "refusal":
+            parts.append(Part(fact.piece.start, fact.piece.end, "neutral", is_refusal=True))
+        elif fact.is_comment:
+            parts.append(_comment(fact, scored, calibration))
+        else:
+            parts.append(_part(fact, scored, calibration))  # 5. the cut-offs
     return calibration.claim.verdict(example, parts)  # 4. the claim model
 
 
@@ -74,12 +80,22 @@ class PretrainedJudge(Judge):
                     continue
                 self._warn_once(example)
                 verdict = decide(self._chosen.calibration, example, facts)
+                if example.reference:
+                    verdict = replace(verdict, coverage=self._coverage(example))
                 yield verdict if self.gives_parts else replace(verdict, parts=())
+
+    def _coverage(self, example: Example) -> float | None:
+        if not (turned := reversed_example(example)).premise:
+            return 0.0
+        (facts,) = split_and_read(replace(self._config, whole=False), [turned])
+        if isinstance(facts, GroundnliError):
+            return None
+        return coverage_of(decide(self._chosen.calibration, turned, facts))
 
     def _warn_once(self, example: Example) -> None:
         about_text = None
-        if is_foreign(blanked(example.claim)):
-            about_text = "Some text does not look like English, the only language the judge knows."
+        if is_foreign(layout_of(example.claim).visible):
+            about_text = NOT_ENGLISH
         elif self._config.whole and example.question and polarity(example.claim) is not None:
             about_text = "A claim that is judged whole is judged without its question."
         for warning in [*self._chosen.warnings(example.sources), about_text]:
@@ -91,8 +107,6 @@ class PretrainedJudge(Judge):
 def _part(fact: Fact, scored: ScoredFact, calibration: Calibration) -> Part:
     start, end, features = fact.piece.start, fact.piece.end, scored.features
     label = calibration.label(scored)
-    if fact.is_comment and label != "entailment":
-        return Part(start, end)
     return Part(
         start,
         end,
@@ -102,7 +116,18 @@ def _part(fact: Fact, scored: ScoredFact, calibration: Calibration) -> Part:
         conflict=calibration.sources_conflict(scored),
         failed=() if label == "entailment" else failed_spans(fact, scored, calibration),
         passages=features.premise.passages if features.premise else (),
+        rests_on=tuple(place for text in features.texts for place in text.places),
     )
+
+
+def _comment(fact: Fact, scored: ScoredFact, calibration: Calibration) -> Part:
+    """It is a fact if the photo lacks a thing that it names, or if the premise settles it."""
+    if scored.features.photo and calibration.label(scored) != "entailment":
+        return _part(fact, scored, calibration)
+    by_premise = calibration.score(replace(scored.features, photo=()), fact.example.sources)
+    if calibration.label(by_premise) != "neutral":
+        return _part(fact, by_premise, calibration)
+    return Part(fact.piece.start, fact.piece.end)
 
 
 def _photo_problems(config: JudgeConfig, examples: Sequence[Example]) -> dict[object, str]:

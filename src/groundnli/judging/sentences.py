@@ -1,7 +1,9 @@
 """Judging a paragraph sentence by sentence."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from more_itertools import chunked, take
 from sentencex import segment
@@ -50,12 +52,13 @@ class SentenceJudge(Judge):
 
 def _grouped(verdict: Verdict, claim_model: ClaimModel) -> Verdict:
     claim, sentences = verdict.example.claim, []
-    for start, end in sentence_spans(claim) if verdict.parts else ():
-        if parts := [part for part in verdict.parts if start <= part.start and part.end <= end]:
-            sentence = replace(verdict.example, claim=claim[start:end])
-            sentences.append(claim_model.verdict(sentence, parts, start))
-    if verdict.parts and not sentences:
-        sentences = [replace(verdict, start=0)]
+    spans = sentence_spans(claim) if verdict.parts else []
+    for number, own in groupby(verdict.parts, lambda part: bisect_left(spans, (part.end, 0))):
+        parts = list(own)
+        start, end = spans[number - 1] if number else (parts[0].start, 0)
+        start, end = min(start, parts[0].start), max(end, parts[-1].end)
+        sentence = replace(verdict.example, claim=claim[start:end])
+        sentences.append(claim_model.verdict(sentence, parts, start))
     return replace(verdict, sentences=tuple(sentences))
 
 

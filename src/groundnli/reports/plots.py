@@ -114,15 +114,37 @@ def shares(series: Mapping[str, Mapping[str, tuple[float, Sequence[float] | None
         panel.plot(
             [share for share, _ in groups.values()], places, "o", color=colour, label=measure
         )
-    panel.set_yticks(
-        range(len(names)),
-        [ascii(name)[1:-1][:40] if not name.isprintable() else name[:40] for name in names],
-        parse_math=False,
-    )
+    panel.set_yticks(range(len(names)), list(map(_short, names)), parse_math=False)
     panel.set(xlim=(0, None), ylim=(len(names) - 0.5, -0.5))
     panel.xaxis.set_major_formatter(PercentFormatter(1))
     figure.legend(loc="outside upper center", ncols=2, frameon=False)
     return figure
+
+
+def truth_and_coverage(
+    groups: Mapping[str, tuple[float, float, Sequence[float] | None]], amount: str
+) -> Figure:
+    """groups: how much each said, its share of supported facts, and the interval of the rest."""
+    figure, (panel,) = panels(1, 7.5, 4)
+    for name, (said, true, interval) in groups.items():
+        if interval:
+            panel.vlines(said, 1 - interval[1], 1 - interval[0], color=BLUE, alpha=0.5)
+        panel.plot(said, true, "o", color=BLUE, clip_on=False)
+        offset: dict[str, Any] = {"xytext": (6, 4), "textcoords": "offset points"}
+        panel.annotate(_short(name), (said, true), parse_math=False, **offset)
+    panel.set(ylabel="facts that are supported, with 95% interval", ylim=(0, 1.05))
+    panel.yaxis.set_major_formatter(PercentFormatter(1))
+    if amount == "coverage":
+        panel.set(xlabel="coverage of the reference", xlim=(0, 1.1))
+        panel.xaxis.set_major_formatter(PercentFormatter(1))
+    else:
+        most = max(said for said, _, _ in groups.values())
+        panel.set(xlabel="distinct supported facts a row", xlim=(0, 1.25 * most or 1))
+    return figure
+
+
+def _short(name: str) -> str:
+    return (name if name.isprintable() else ascii(name)[1:-1])[:40]
 
 
 def support_histogram(counts: Mapping[str, Sequence[int]]) -> Figure:

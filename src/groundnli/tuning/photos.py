@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from more_itertools import chunked
 
-from groundnli.claims.assertions import assertions_of
+from groundnli.claims.negation import assertions_of
 from groundnli.claims.overlap import stems_in
 from groundnli.claims.wording import words_of
 from groundnli.core.errors import GroundnliError

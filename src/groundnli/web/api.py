@@ -11,8 +11,10 @@ from typing import Any, Literal
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
+from groundnli.claims.language import NOT_ENGLISH, is_foreign
 from groundnli.claims.repairing import proposed_repair
-from groundnli.claims.splitting import cut
+from groundnli.claims.sentences import layout_of
+from groundnli.claims.splitting import split_claim
 from groundnli.core import limits
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example
@@ -94,11 +96,15 @@ def api_app(judge: Judge, generator: Generator, access: Access, queue_places: in
         asked, sources = await received(request, CheckRequest)
         if lack := requirements.lack(sources):
             raise GroundnliError(lack)
+        for claim in asked.claims:
+            if fault := requirements.fault(replace(sources, claim=claim)):
+                raise GroundnliError(fault)
         if asked.sentences:
             _refuse_too_many_sentences(asked.claims)
         chosen = SentenceJudge(judge) if asked.sentences else judge
         examples = [
-            replace(sources, claim=claim, question=asked.question) for claim in asked.claims
+            replace(sources, claim=claim, question=asked.question, reference=asked.reference)
+            for claim in asked.claims
         ]
         with queue.place():
             verdicts = await queue.run_for(
@@ -106,7 +112,8 @@ def api_app(judge: Judge, generator: Generator, access: Access, queue_places: in
             )
         if all("error" in verdict for verdict in verdicts):
             raise GroundnliError(verdicts[0]["error"])
-        return {"verdicts": verdicts}
+        is_english = not any(is_foreign(layout_of(claim).visible) for claim in asked.claims)
+        return {"verdicts": verdicts} | ({} if is_english else {"warnings": [NOT_ENGLISH]})
 
     @app.post("/v1/generate", **_route(GenerateRequest, responses.Generated))
     async def generate(request: Request) -> dict[str, Any]:
@@ -156,7 +163,7 @@ def _as_answer(verdict: Verdict, repair: bool) -> dict[str, Any]:
 def _to_explain(asked: ExplainRequest, sources: Example) -> Example:
     if asked.part is None:
         return replace(sources, claim=asked.claim, question=asked.question)
-    for piece in cut(asked.claim, asked.question):
+    for piece in split_claim(asked.claim, asked.question):
         if piece.start == asked.part:
             return replace(sources, claim=piece.statement)
     raise GroundnliError(f"No part of the claim starts at {asked.part}.")
@@ -180,4 +187,7 @@ async def _explanation(
         while done := await queue.run(lambda: next(steps, None)):
             yield json.dumps({"done": done, "total": occlusion.STEPS}) + "\n"
         picture = await queue.run(lambda: as_jpeg(occlusion.overlay(), 1024))
-        yield json.dumps({"overlay": b64encode(picture).decode()}) + "\n"
+        yield (
+            json.dumps({"overlay": b64encode(picture).decode(), "matters": occlusion.matters})
+            + "\n"
+        )

@@ -21,11 +21,14 @@ from groundnli.web.site import has_token, photo_response, rendered
 def organiser_routes(study: StudyFolder, store: AnswerStore) -> APIRouter:
     def organiser(request: Request) -> None:
         if not has_token(request, study.organiser_token):
-            raise HTTPException(401, "This needs the organiser's token.")
+            raise HTTPException(
+                401,
+                "This page is the organiser's. Open the second link that `study serve` printed.",
+            )
 
     routes = APIRouter(prefix="/organiser", dependencies=[Depends(organiser)])
 
-    def page(error: str = "") -> Response:
+    def page(request: Request, error: str = "") -> Response:
         people = store.progress()
         finished = [person for person in people if person["answered"] == person["total"]]
         return rendered(
@@ -36,18 +39,21 @@ def organiser_routes(study: StudyFolder, store: AnswerStore) -> APIRouter:
             waiting=len(study.design.groups) - len({person["group"] for person in finished}),
             counted=counted,
             error=error,
+            link=request.base_url,
         )
 
     @routes.get("")
-    def progress() -> Response:
-        return page()
+    def progress(request: Request) -> Response:
+        return page(request)
 
     @routes.post("")
-    def replace_item(item: Annotated[str, Form()], place: Annotated[int, Form()]) -> Response:
+    def replace_item(
+        request: Request, item: Annotated[str, Form()], place: Annotated[int, Form()]
+    ) -> Response:
         try:
             store.replace_item(item)
         except GroundnliError as error:
-            return page(str(error))
+            return page(request, str(error))
         # With another query the browser loads the page again, and does not only scroll.
         left = len(study.design.spares)
         return RedirectResponse(f"?token={study.organiser_token}&spares={left}#item{place}", 303)

@@ -11,6 +11,7 @@ from groundnli.core.errors import GroundnliError, first_line
 from groundnli.core.examples import Example
 from groundnli.core.labels import Label
 from groundnli.core.limits import (
+    MAX_CHARACTERS_WITH_THINKING,
     MAX_CLAIMS_A_REQUEST,
     MAX_PREMISE_CHARACTERS,
     MAX_REQUEST_BYTES,
@@ -18,7 +19,7 @@ from groundnli.core.limits import (
     MAX_TEXT_CHARACTERS,
 )
 
-Claim = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS, pattern=r"\S")]
+Claim = Annotated[str, StringConstraints(max_length=MAX_CHARACTERS_WITH_THINKING, pattern=r"\S")]
 Question = Annotated[
     str | None, Field(max_length=MAX_TEXT_CHARACTERS, description="What a claim is an answer to.")
 ]
@@ -26,12 +27,17 @@ Question = Annotated[
 
 class Sources(BaseModel, extra="forbid"):
     image: str | None = Field(None, description="A photo in base64, or in a form, a file.")
-    premise: str | None = Field(None, max_length=MAX_PREMISE_CHARACTERS)
+    premise: str | list[Any] | dict[str, Any] | None = Field(
+        None, description="A text, a list of passages or a record. In a form, repeat it for a list."
+    )
 
 
 class CheckRequest(Sources):
     claims: list[Claim] = Field(min_length=1, max_length=MAX_CLAIMS_A_REQUEST)
     question: Question = None
+    reference: str | None = Field(
+        None, max_length=MAX_TEXT_CHARACTERS, description="A good answer, for `coverage`."
+    )
     sentences: bool = Field(False, description="Also give a verdict on each sentence.")
     repair: bool = Field(False, description="Also give each claim without its false parts.")
 
@@ -61,7 +67,13 @@ async def read_request(request: Request, kind: type[Asked]) -> tuple[Asked, Exam
             asked = kind.model_validate_json(await request.body())
     except ValidationError as error:
         raise GroundnliError(first_line(error)) from None
-    return asked, Example("", premise=asked.premise, image=photo or _decoded(asked.image))
+    given: Any = asked.premise
+    sources = Example("", premise=given, image=photo or _decoded(asked.image))
+    if (length := len(sources.premise or "")) > MAX_PREMISE_CHARACTERS:
+        raise GroundnliError(
+            f"the premise has {length:,} characters; the limit is {MAX_PREMISE_CHARACTERS:,}"
+        )
+    return asked, sources
 
 
 def documented(kind: type[Sources]) -> dict[str, Any]:
@@ -81,8 +93,8 @@ async def _read_form(request: Request) -> tuple[bytes | None, dict[str, Any]]:
                 photo = await value.read()
             elif name == "json" and isinstance(value, UploadFile):
                 fields |= TypeAdapter(dict[str, Any]).validate_json(await value.read())
-            elif name == "claims":
-                fields.setdefault(name, []).append(value)
+            elif name == "claims" or (name == "premise" and len(form.getlist(name)) > 1):
+                fields[name] = form.getlist(name)
             else:
                 fields[name] = value
     return photo, fields

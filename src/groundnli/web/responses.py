@@ -18,16 +18,24 @@ class Probabilities(Answer):
     contradiction: float
 
 
+class Place(Answer):
+    passage: int | None = Field(None, description="Its number in the premise's list, from 1.")
+    field: str | None = Field(None, description="A path into a record, or a row and a column.")
+    print: str | None = Field(None, description="A line that was read in the picture.")
+    box: list[float] | None = Field(None, description="Its left, top, right and bottom, 0 to 1.")
+
+
 class Part(Answer):
     start: int = Field(description="Offsets count code points in the claim.")
     end: int
-    kind: Literal["fact", "comment"]
+    kind: Literal["fact", "comment", "refusal"]
     label: Label | None = None
     probabilities: Probabilities | None = None
     evidence: dict[Source, Probabilities] = {}
     conflict: bool = False
     failed: list[tuple[int, int]] = []
-    passages: list[tuple[int, int]] = Field([], description="Offsets into the premise.")
+    passages: list[tuple[int, int]] = Field([], description="Offsets into the premise's text.")
+    rests_on: list[Place] = []
 
 
 class Finding(Answer):
@@ -49,11 +57,13 @@ class Verdict(Finding):
     image: str | None
     premise: str | None
     question: str | None = None
+    coverage: float | None = Field(None, description="The share of the reference that it states.")
     repaired: str | None = Field(None, description="With `repair`, if a sound text is left.")
 
 
 class Checked(Answer):
     verdicts: list[Verdict]
+    warnings: list[str] = []
 
 
 class Sentence(Answer):
@@ -70,6 +80,7 @@ class ExplanationLine(Answer):
     done: int | None = None
     total: int | None = None
     overlay: str | None = Field(None, description="A base64 JPEG, on the last line.")
+    matters: bool | None = Field(None, description="False if no region stands out in it.")
 
 
 class Health(Answer):

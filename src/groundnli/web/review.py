@@ -1,20 +1,21 @@
 """The routes behind the review page."""
 
-from pathlib import Path as File
 from threading import Lock
 from typing import Annotated, Any
+from urllib.parse import quote
 
-from fastapi import FastAPI, HTTPException, Path, Query, Response
+from fastapi import Depends, FastAPI, Header, HTTPException, Path, Query, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 from groundnli.claims.tagging import tagged
 from groundnli.core.errors import PhotoError
 from groundnli.core.limits import MAX_TEXT_CHARACTERS
-from groundnli.curation.cleaning.exporting import export_review, free_names
+from groundnli.curation.cleaning.exporting import export_review, exports_of, free_names
 from groundnli.curation.reviewing.browsing import MOST_ROWS, Browser, Count, View
 from groundnli.curation.reviewing.review import Action, Decision, Review
 from groundnli.formats.photos import as_jpeg
+from groundnli.runtime.files import text_hash
 from groundnli.web.site import Access, new_site, refuse
 
 Number = Annotated[int, Path(ge=1, le=MOST_ROWS)]
@@ -38,17 +39,25 @@ class Exporting(BaseModel):
 
 
 def review_app(review: Review, access: Access, sample: int | None = None) -> FastAPI:
-    """No request names a file: a photo goes by its row, and an export by its number."""
+    """A photo goes by its row, and no file but an export can be asked for by name."""
     app, browser = new_site("review.html", access, 100 * MAX_TEXT_CHARACTERS), Browser(review)
-    exported: list[File] = []
     exporting = Lock()
+    identity = text_hash(ascii([review.results.resolve(), review.facts["results"]]))
+
+    def is_for_this_review(x_review: Annotated[str, Header()] = identity) -> None:
+        if x_review != identity:
+            raise HTTPException(
+                412, "This tab shows other results than are now served here. Reload the page."
+            )
+
+    app.router.dependencies.append(Depends(is_for_this_review))
     # Both take a moment the first time, which should not fall between two decisions.
     review.sample(sample or 0)
     tagged("A repair needs the tagger.")
 
     @app.get("/about")
     def about() -> dict[str, Any]:
-        return {"name": review.results.name, "columns": browser.columns}
+        return {"id": identity, "name": review.results.name, "columns": browser.columns}
 
     @app.get("/rows")
     def rows(view: Annotated[View, Query()]) -> dict[str, Any]:
@@ -73,8 +82,12 @@ def review_app(review: Review, access: Access, sample: int | None = None) -> Fas
         return Response(content, media_type="image/jpeg")
 
     @app.get("/scores")
-    def scores(cut_off: CutOff = 0) -> dict[str, Any]:
-        return browser.scores(cut_off)
+    def scores(cut_off: CutOff = 0, repair: bool = False) -> dict[str, Any]:
+        return browser.scores(cut_off, repair=repair)
+
+    @app.get("/guarantee")
+    def guarantee(max_wrong: CutOff) -> dict[str, Any]:
+        return browser.guarantee(max_wrong)
 
     @app.post("/exports")
     def export(asked: Exporting) -> dict[str, Any]:
@@ -84,15 +97,12 @@ def review_app(review: Review, access: Access, sample: int | None = None) -> Fas
                 summary, warning = export_review(review, *written, **asked.model_dump())
             except OSError as error:
                 raise HTTPException(507, f"The export failed: {error.strerror}.") from None
-            files = {}
-            for file in filter(File.is_file, written):
-                exported.append(file)
-                files[file.name] = f"exports/{len(exported)}"
+        files = {file.name: f"exports/{quote(file.name)}" for file in written if file.is_file()}
         return {"summary": summary, "warning": warning, "files": files}
 
-    @app.get("/exports/{number}")
-    def download(number: Number) -> Response:
-        if number > len(exported) or not (file := exported[number - 1]).is_file():
+    @app.get("/exports/{name}")
+    def download(name: str) -> Response:
+        if not (file := exports_of(review.results).get(name)):
             return refuse(404, "There is no such export.")
         return FileResponse(file, filename=file.name)
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from jinja2 import Environment, PackageLoader
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
@@ -51,7 +51,9 @@ class Access:
         if origin is not None and origin.partition("://")[2] != host:
             return refuse(403, "Requests from another site are refused.")
         if self.token and not has_token(request, self.token):
-            return refuse(401, "Send the token: Authorization: Bearer TOKEN, or ?token=TOKEN.")
+            return unauthorised(
+                request, "Send the token: Authorization: Bearer TOKEN, or ?token=TOKEN."
+            )
         return None
 
 
@@ -70,6 +72,12 @@ def has_token(request: Request, token: str) -> bool:
 
 def refuse(status: int, cause: str) -> Response:
     return JSONResponse({"detail": cause.encode(errors="backslashreplace").decode()}, status)
+
+
+def unauthorised(request: Request, cause: str) -> Response:
+    """Someone who opens a link gets the words, and not JSON."""
+    is_page = "text/html" in request.headers.get("accept", "")
+    return PlainTextResponse(cause, 401) if is_page else refuse(401, cause)
 
 
 def photo_response(photo: Photo | None) -> Response:
@@ -110,6 +118,10 @@ def new_site(page: str, access: Access, max_body_bytes: int, description: str = 
     def bad_input(request: Request, error: GroundnliError) -> Response:
         status = next((own for kind, own in _STATUSES.items() if isinstance(error, kind)), 422)
         return refuse(status, str(error))
+
+    @app.exception_handler(401)
+    def no_token(request: Request, error: HTTPException) -> Response:
+        return unauthorised(request, error.detail)
 
     @app.exception_handler(ClientDisconnect)
     def gone(request: Request, error: ClientDisconnect) -> Response:

@@ -10,6 +10,7 @@ from groundnli.core.errors import StaleError
 from groundnli.research.studies.answers import AnswerStore, Participant
 from groundnli.research.studies.design import PHOTO, TEXT, Design
 from groundnli.research.studies.folder import StudyFolder
+from groundnli.runtime.files import text_hash
 from groundnli.web.organiser import organiser_routes
 from groundnli.web.site import Access, new_site, photo_response
 
@@ -27,6 +28,8 @@ _RELATIONS = {
 class Joining(BaseModel):
     platform_id: str | None = Field(None, max_length=200)
     token: str | None = Field(None, pattern=r"^[0-9a-f]{32,64}$")
+    consent_hash: str | None = None
+    """Of the text that was agreed to."""
 
 
 class Skipping(BaseModel):
@@ -39,8 +42,6 @@ class Answer(Skipping):
 
 def study_app(study: StudyFolder, access: Access) -> FastAPI:
     app, store = new_site("study.html", access, _MAX_BODY_BYTES), AnswerStore(study)
-    texts = study.design.model_dump(include={"kind", "instructions", "consent", "choices"})
-    texts["id"] = study.id
     app.include_router(organiser_routes(study, store))
 
     def participant(x_participant: Annotated[str, Header()] = "") -> Participant:
@@ -53,10 +54,14 @@ def study_app(study: StudyFolder, access: Access) -> FastAPI:
         """With the page's own query, it also says who the link is for."""
         given = {name.lower(): value for name, value in request.query_params.items()}
         ids = (_filled(given.get(name)) for name in _ID_NAMES)
+        texts = study.design.model_dump(include={"kind", "instructions", "consent", "choices"})
+        texts |= {"id": study.id, "consent_hash": text_hash(study.design.consent)}
         return texts | {"platform_id": next(filter(None, ids), None)}
 
     @app.post("/join")
     def join(joining: Joining) -> dict[str, str]:
+        if joining.consent_hash not in (None, text_hash(study.design.consent)):
+            raise StaleError("The consent text has just changed. Please read it again.")
         return {"token": store.join(_filled(joining.platform_id), joining.token)}
 
     @app.get("/screen")
@@ -110,4 +115,5 @@ def _screen(design: Design, who: Participant) -> dict[str, Any]:
         "has_photo": "image" in design.shows[condition],
         "sentence": item.sentences[condition],
         "question": question,
+        "choices": [choice.model_dump() for choice in design.choices],
     }

@@ -78,12 +78,17 @@ def conversions_root() -> Path:
     return cache_folder() / "converted"
 
 
-def open_session(graph_file: Path) -> Session:
-    # By default it reports to its maker. It reads this once, as it is imported.
+def quiet_runtime() -> Any:
+    """ONNX Runtime. By default it reports to its maker, and reads the switch on import."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()  # For the builds that do not heed the variable.
+    return onnxruntime
+
+
+def open_session(graph_file: Path) -> Session:
+    onnxruntime = quiet_runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = cpu_threads()
     options.log_severity_level = 4  # Its errors come as exceptions too.

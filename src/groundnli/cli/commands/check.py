@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from more_itertools import consume
 from typer import Argument, Context, Exit, Option
@@ -25,8 +25,6 @@ from groundnli.jobs.runner import Destination
 from groundnli.runtime.files import prepare_output, replacing
 from groundnli.runtime.progress import track
 
-GATE_MATCHED = 3
-
 
 @with_groups
 def check(
@@ -34,7 +32,10 @@ def check(
     claims: Annotated[list[str] | None, Argument(metavar="CLAIM...", show_default=False)] = None,
     *,
     image: Annotated[str | None, Option(metavar="PHOTO", help="The photo to check by.")] = None,
-    premise: Annotated[str | None, Option(metavar="TEXT", help="The text to check by.")] = None,
+    premise: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help="The text, or JSON, to check by. Repeat it for each passage."),
+    ] = None,
     question: Annotated[
         str | None, Option(metavar="TEXT", help="What the claims are answers to.")
     ] = None,
@@ -116,8 +117,9 @@ def check(
             raise GroundnliError(
                 "There is neither a photo nor a premise to check by. Give --image or --premise."
             )
+        given: Any = premise[0] if premise and len(premise) == 1 else premise
         examples = [
-            Example(claim, premise=premise, image=image or None, question=question)
+            Example(claim, premise=given, image=image or None, question=question)
             for claim in claims or []
         ]
         verdicts = list(tally.count(check_claims(judge, examples, destination)))
@@ -185,7 +187,10 @@ def _draw_overlay(judge: Judge, example: Example, path: Path) -> None:
     consume(track(occlusion.steps(), "Hiding regions", occlusion.STEPS))
     with replacing(path) as draft:
         occlusion.overlay().save(draft)
-    say(f"Wrote {path}. Hiding the orange parts changes the verdict most.")
+    if occlusion.matters:
+        say(f"Wrote {path}. Hiding the orange parts changes the verdict most.")
+    else:
+        say(f"Wrote {path}, with no marks: no one region changes the verdict.")
 
 
 def _exit_by(tally: Tally) -> None:
@@ -197,4 +202,4 @@ def _exit_by(tally: Tally) -> None:
         more = f" (and {tally.errors - 1:,} more)" if tally.errors > 1 else ""
         raise GroundnliError(f"{tally.first_error}{more}.")
     if tally.matched:
-        raise Exit(GATE_MATCHED)
+        raise Exit(options.GATE_MATCHED)

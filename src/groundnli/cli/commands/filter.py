@@ -22,6 +22,8 @@ _GOING = {
     "contradicted": "contradicted",
     "no_fact": "with no fact",
     "unsupported": "with too little support",
+    "not_best": "that are not their photo's best",
+    "unchecked": "that were not judged",
     "drop": "by review",
 }
 
@@ -38,6 +40,16 @@ def filter_rows(
     keep: Annotated[
         float | None, Option(min=0, max=1, metavar="SHARE", help="Keep this share: the best.")
     ] = None,
+    max_wrong: Annotated[
+        float | None,
+        Option(
+            min=0,
+            max=1,
+            metavar="SHARE",
+            help="Keep what is at most this wrong, with 95% confidence, by a review's sample.",
+        ),
+    ] = None,
+    best: Annotated[bool, Option("--best", help="Keep only each photo's best caption.")] = False,
     repair: Annotated[
         bool, Option("--repair", help="Keep a row if its Contradicted parts can be cut.")
     ] = False,
@@ -56,15 +68,18 @@ def filter_rows(
     Examples:
       groundnli filter results.jsonl --output clean.csv
       groundnli filter results.jsonl --output clean --keep 0.8 --repair --rejected rest
+      groundnli filter results.jsonl --output clean.csv --max-wrong 0.05
     """
     from groundnli.curation.cleaning.filtering import filter_input
     from groundnli.curation.cleaning.rule import Rule
 
-    if strict + (threshold is not None) + (keep is not None) > 1:
-        raise UsageError("--strict, --threshold and --keep do not go together.")
+    if strict + sum(bar is not None for bar in (threshold, keep, max_wrong)) > 1:
+        raise UsageError("--strict, --threshold, --keep and --max-wrong do not go together.")
+    if repair and max_wrong is not None:
+        raise UsageError("--max-wrong does not go with --repair: no label vouches for a repair.")
     counts = filter_input(
         results,
-        Rule(threshold, keep, repair, strict),
+        Rule(threshold, keep, repair, strict, best, max_wrong),
         output,
         rejected=rejected,
         moved_to=moved_to,
@@ -81,6 +96,8 @@ def filter_rows(
     )
     if kept < counts.total():
         print_line(f"Dropped {counts.total() - kept:,}{_why(counts, _GOING)}.")
+    if max_wrong is not None:
+        print_line(f"With 95% confidence, at most {100 * max_wrong:g}% of the kept rows are wrong.")
     if counts["cant_tell"]:
         print_line(
             "To be stricter, use --strict (only Supported rows), --threshold P or --keep SHARE."

@@ -1,6 +1,7 @@
 """The cleaned data set and the true/false labels that follow from a review."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import count
@@ -15,7 +16,7 @@ from groundnli.curation.cleaning.filtering import (
     filter_input,
     input_for,
 )
-from groundnli.curation.cleaning.rule import Rule, outcomes
+from groundnli.curation.cleaning.rule import DROPPED, Rule, outcomes
 from groundnli.curation.reviewing.intake import FIELDS
 from groundnli.curation.reviewing.review import Review
 from groundnli.formats.rows import table_format
@@ -59,6 +60,7 @@ def export_review(
             counts, unchecked, warning = _rebuild(review, rule, cleaned, force), 0, _REBUILT
         write_records(labels, lambda: _labels(review, labels), is_data=True)
     undecided = counts["supported"] + counts["unjudged"] - max(unchecked, 0)
+    kept = sum(rows for reason, rows in counts.items() if reason not in DROPPED)
     by_rule = (
         f" The cut-off dropped {counts['unsupported']:,} more, "
         f"and {counts['repaired']:,} were repaired."
@@ -66,7 +68,7 @@ def export_review(
     return (
         f"Kept {counts['keep']:,}, edited {counts['edit']:,} and dropped {counts['drop']:,}; "
         f"{undecided:,} not reviewed stay in.{by_rule if cut_off else ''} "
-        f"Wrote {cleaned} and {labels}."
+        f"Wrote {counted(kept, 'row')} to {cleaned}, and the labels to {labels}."
     ), warning
 
 
@@ -82,6 +84,13 @@ def free_names(results: Path) -> tuple[Path, Path]:
         (results.with_name(s + ending), labels_beside(results.with_name(s + ending))) for s in stems
     )
     return next(pair for pair in pairs if not any(map(Path.exists, pair)))
+
+
+def exports_of(results: Path) -> dict[str, Path]:
+    """The files beside the results that have a name of `free_names`."""
+    pattern = re.compile(rf"{re.escape(results.name.partition('.')[0])}-clean(-\d+)?(-labels)?\..+")
+    files = (file for file in results.parent.iterdir() if pattern.fullmatch(file.name))
+    return {file.name: file for file in files if file.is_file() and not file.is_symlink()}
 
 
 def labels_beside(cleaned: Path) -> Path:
@@ -147,5 +156,5 @@ def _labels(review: Review, output: Path) -> Iterator[Record]:
         shared["group"] = str(row["number"])
         if row["claim"] and (row["action"] == "keep" or not row["error"]):
             yield shared | {"claim": row["claim"], "label": str(row["action"] == "keep").lower()}
-        if row["text"]:
+        if row["action"] == "edit":
             yield shared | {"id": f"{name}-edited", "claim": row["text"], "label": "true"}

@@ -1,15 +1,20 @@
 """A cleaned data set: a copy of the input, less the rows that are to go."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
+
 from groundnli.core.errors import GroundnliError
 from groundnli.core.messages import option
+from groundnli.core.verdicts import Verdict
+from groundnli.curation.cleaning.best import best_rows
 from groundnli.curation.cleaning.outcomes import OutcomeIndex, RowOutcome
-from groundnli.curation.cleaning.rule import Rule, outcomes
+from groundnli.curation.cleaning.rule import Outcome, Rule, outcomes
 from groundnli.curation.reviewing.photos import claim_checksum
 from groundnli.curation.reviewing.review import Review, review_file
 from groundnli.formats.copying.changes import Change, Changes
@@ -23,6 +28,8 @@ from groundnli.formats.shards import root_of
 from groundnli.formats.sources import input_of, shard_name
 from groundnli.formats.tables import NoRowsError
 from groundnli.runtime.files import locked, refuse_overlap
+
+log = logging.getLogger(__name__)
 
 
 class NoInputError(GroundnliError):
@@ -47,9 +54,8 @@ def filter_input(
             refuse_if_in_input(data, target)
             stack.enter_context(locked(target))
             prepare_copy(data, target, force=force)
-        review = Review.if_begun(results)
-        decisions = review.decisions() if review else {}
-        index = stack.enter_context(OutcomeIndex.of(outcomes(results, rule, decisions)))
+        unjudged = Outcome("unchecked" if rule and rule.max_wrong is not None else "unjudged")
+        index = stack.enter_context(OutcomeIndex.of(_outcomes(results, data, rule), unjudged))
         stamps = _stamps(data)
         _refuse_if_changed(data, index)
         editor = RecordEditor(data)
@@ -59,6 +65,38 @@ def filter_input(
         if _stamps(data) != stamps:
             raise GroundnliError(f"{data.path} changed while it was copied. Check it again.")
     return sum(kept.counts.values(), Counter())
+
+
+def _outcomes(
+    results: Path, data: ExampleFile, rule: Rule | None
+) -> Iterator[tuple[Verdict, Outcome]]:
+    """With the rules that look at all the rows: the best of a photo, and a guarantee."""
+    review = Review.if_begun(results)
+    decisions, is_best = review.decisions() if review else {}, None
+    is_guaranteed = rule is not None and rule.max_wrong is not None
+    if rule and rule.best:
+        # A guarantee is only for rows that were chosen without a look at the labels.
+        is_best = best_rows(data, outcomes(results, rule, {} if is_guaranteed else decisions))
+    if rule and rule.max_wrong is not None:
+        from groundnli.curation.cleaning.guaranteeing import guaranteed_cut_off
+
+        supports = np.fromiter(
+            (np.nan if v.error else v.support for v in read_results(results)), float
+        )
+        supports = supports if is_best is None else np.where(is_best, supports, np.nan)
+        labels = review.sample_labels() if review else {}
+        rule = Rule(guaranteed_cut_off(supports, labels, rule.max_wrong), takes_labels=True)
+        log.info(
+            "By your %d labels, the cut-off is a support of %.3f.", len(labels), rule.threshold
+        )
+    for place, (verdict, outcome) in enumerate(outcomes(results, rule, decisions)):
+        if outcome.reason == "unjudged":
+            outcome = Outcome("unchecked") if is_guaranteed else outcome
+        elif (
+            is_best is not None and outcome.stays and not (is_best[place] or place + 1 in decisions)
+        ):
+            outcome = Outcome("not_best")
+        yield verdict, outcome
 
 
 def input_for(results: Path, moved_to: Path | None = None) -> ExampleFile:

@@ -40,8 +40,8 @@ class RowOutcome(NamedTuple):
 class OutcomeIndex:
     """In a temporary database, since results may be many and in any order."""
 
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
+    def __init__(self, database: sqlite3.Connection, unjudged: Outcome) -> None:
+        self._database, self._unjudged = database, RowOutcome(unjudged)
         self._first: Pointer = {}
         self._shard_numbers: dict[str, int] = {}
         self.fingerprints: dict[str, str] = {}
@@ -49,18 +49,19 @@ class OutcomeIndex:
 
     @classmethod
     @contextmanager
-    def of(cls, outcomes: Iterable[tuple[Verdict, Outcome]]) -> Iterator[Self]:
+    def of(cls, outcomes: Iterable[tuple[Verdict, Outcome]], unjudged: Outcome) -> Iterator[Self]:
+        """`unjudged` is for a row of the input that has no result."""
         with closing(sqlite3.connect("")) as database:
-            index = cls(database)
+            index = cls(database, unjudged)
             database.execute(_SCHEMA)
             rows = (index._as_row(verdict, outcome) for verdict, outcome in outcomes)
             database.executemany("REPLACE INTO outcomes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
             yield index
 
     def in_shard(self, shard: str) -> Iterator[RowOutcome]:
-        """For rows 1, 2 and so on, without end. A row with no result is unjudged."""
+        """For rows 1, 2 and so on, without end."""
         query = "SELECT * FROM outcomes WHERE shard = ? ORDER BY row"
-        numbers, unchecked = count(1), RowOutcome()
+        numbers, unchecked = count(1), self._unjudged
         for stored in self._database.execute(query, [self._shard_numbers.get(shard)]):
             _, row, reason, text, claim, label, support, failed = stored
             while next(numbers) < row:

@@ -1,6 +1,6 @@
 """The rule that says which rows stay, go or are repaired. `filter` and a review's export use it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -9,7 +9,9 @@ import numpy as np
 
 from groundnli.claims.repairing import is_contradicted, proposed_repair
 from groundnli.core.aggregate import ClaimModel
+from groundnli.core.examples import Example
 from groundnli.core.labels import certain
+from groundnli.core.parts import Part
 from groundnli.core.verdicts import Verdict
 from groundnli.curation.reviewing.review import Action
 from groundnli.curation.tallying import Gate
@@ -23,12 +25,22 @@ Reason = Literal[
     "contradicted",
     "no_fact",
     "unsupported",
+    "not_best",
+    "unchecked",
     "keep",
     "edit",
     "drop",
 ]
-"""`unsupported` is under a bar that the user set. The three verbs are a reviewer's decisions."""
-DROPPED: tuple[Reason, ...] = ("contradicted", "no_fact", "unsupported", "drop")
+"""`unsupported` is under a bar that the user set. An `unjudged` row stays, unless there is a
+guarantee, and then it is `unchecked`. The three verbs are a reviewer's decisions."""
+DROPPED: tuple[Reason, ...] = (
+    "contradicted",
+    "no_fact",
+    "unsupported",
+    "not_best",
+    "unchecked",
+    "drop",
+)
 Decisions = Mapping[int, tuple[Action, str | None]]
 """By the number of its result: a reviewer's action, and the text of an edit."""
 
@@ -43,6 +55,10 @@ class Rule:
     repair: bool = False
     strict: bool = False
     """Whether only Supported rows stay."""
+    best: bool = False
+    """Whether only one row stays of each photo."""
+    max_wrong: float | None = None
+    """The share of the kept rows that may be wrong, by a review's sample."""
     takes_labels: bool = False
     """Whether the threshold also goes for a bare label, whose support is 1, 0.5 or 0."""
 
@@ -88,26 +104,28 @@ def outcomes(
             outcome = Outcome(rule.reason(verdict))
             if is_best is not None:
                 outcome = Outcome("supported" if is_best[number - 1] else "unsupported")
-            if rule.repair and not outcome.stays and (text := _repaired(verdict, rule)):
-                outcome = Outcome("repaired", text)
+            new = (
+                rule.repair and not outcome.stays and repaired(verdict.example.claim, verdict.parts)
+            )
+            if new and rule.reason(new) not in DROPPED:
+                outcome = Outcome("repaired", new.example.claim)
             yield verdict, outcome
 
 
 def _has_fact(verdict: Verdict) -> bool:
     """Nonsense has a label too, but no model was asked, so it is neutral for certain."""
     return any(
-        part.label and part.probabilities != certain("neutral")
-        for part in verdict.parts or verdict.sentences or [verdict]
+        own.label and own.probabilities != certain("neutral")
+        for own in (verdict.facts if verdict.parts else verdict.sentences or [verdict])
     )
 
 
-def _repaired(verdict: Verdict, rule: Rule) -> str | None:
-    """The claim without its Contradicted parts, if the weakest of the others passes the rule."""
-    if not (text := proposed_repair(verdict.example.claim, verdict.parts)):
+def repaired(claim: str, parts: Sequence[Part]) -> Verdict | None:
+    """The claim without its Contradicted parts, and the verdict of the weakest of the others."""
+    if not (text := proposed_repair(claim, parts)):
         return None
-    rest = [part for part in verdict.parts if not is_contradicted(part)]
-    sourceless = replace(verdict.example, image=None, premise=None)
-    return None if rule.reason(ClaimModel().verdict(sourceless, rest)) in DROPPED else text
+    rest = [replace(part, failed=()) for part in parts if not is_contradicted(part)]
+    return ClaimModel().verdict(Example(text), rest)
 
 
 def _best_share(results: Path, share: float) -> tuple[list[bool], float]:

@@ -1,9 +1,10 @@
 """What the review page shows: a page of rows, the progress, and what a cut-off would keep."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from sqlite3 import Connection
 from typing import Annotated, Any, Literal
 
@@ -14,6 +15,8 @@ from groundnli.claims.repairing import proposed_repair
 from groundnli.core.examples import well_formed
 from groundnli.core.labels import Label
 from groundnli.core.parts import Part
+from groundnli.core.verdicts import Verdict
+from groundnli.curation.cleaning.rule import Rule, repaired
 from groundnli.curation.reviewing.intake import NO_SUPPORT, folded
 from groundnli.curation.reviewing.review import Action, Review, row_at
 from groundnli.evaluation.statistics.assisted import FEWEST_LABELS, assisted_rate
@@ -44,6 +47,11 @@ class View(BaseModel):
     number: Count | None = None
     tab: str = ""
 
+    @property
+    def searched_row(self) -> int | None:
+        found = re.fullmatch(r"row ?(\d{1,12})", folded(self.search.strip()))
+        return int(found[1]) if found else None
+
     def conditions(self) -> list[str]:
         wanted = {
             "label = :label": self.label,
@@ -51,10 +59,11 @@ class View(BaseModel):
             "rows.key IN (SELECT key FROM decisions WHERE action = :decision)": (
                 self.decision not in (None, "none")
             ),
-            """(number IN (SELECT number FROM words WHERE instr(words, :search))
-            OR rows.key IN (SELECT key FROM decisions WHERE instr(folded(text), :search)))""": (
-                self.search.strip()
+            """(number IN (SELECT number FROM words WHERE has_words(words))
+            OR rows.key IN (SELECT key FROM decisions WHERE has_words(folded(text))))""": (
+                self.search.strip() and not self.searched_row
             ),
+            "number = :searched_row": self.searched_row,
             "number IN (SELECT number FROM cells WHERE name = :column AND value = :value)": (
                 self.column
             ),
@@ -79,7 +88,8 @@ class Browser:
         self._ahead = ThreadPoolExecutor(1)
 
     def page(self, view: View) -> dict[str, Any]:
-        values = view.model_dump() | {"search": folded(view.search.strip())}
+        values = view.model_dump() | {"searched_row": view.searched_row}
+        words = folded(view.search).split()
         if view.sample:
             values["drawn"] = json.dumps(self._review.sample(view.sample))
             listed = "FROM json_each(:drawn) AS drawn JOIN rows ON number = drawn.value"
@@ -89,6 +99,7 @@ class Browser:
         ordered = f"{listed} ORDER BY {'drawn.key' if view.sample else 'support, number'}"
         with self._review.database.transaction() as database:
             database.create_function("folded", 1, lambda text: folded(text or ""))
+            database.create_function("has_words", 1, lambda text: all(own in text for own in words))
             (total,) = database.execute(f"SELECT count(*) {listed}", values).fetchone()
             if (start := view.start) is None or start >= total:
                 wanted = "number = :number" if view.number else f"NOT {_DECIDED}"
@@ -129,30 +140,48 @@ class Browser:
             "sample": self._estimate(sample) if sample else None,
         }
 
-    def scores(self, cut_off: float) -> dict[str, Any]:
+    def scores(self, cut_off: float, *, repair: bool = False) -> dict[str, Any]:
         """A decision holds whatever the cut-off, and a row that was not judged stays."""
-        with self._review.database.transaction() as database:
-            saved, dropped = database.execute(
-                """SELECT total(action != 'drop' AND support < :cut),
-                total(action = 'drop' AND support >= :cut) FROM decisions JOIN rows USING (key)""",
-                {"cut": cut_off},
-            ).fetchone()
+        supports = np.maximum(self._supports, self._repaired_supports) if repair else self._supports
+        stays = supports >= cut_off
+        for number, (action, _) in self._review.decisions().items():
+            stays[number - 1] = action != "drop"
         return {
             "bars": np.histogram(self._judged, np.arange(_BARS + 1) / _BARS)[0].tolist(),
-            "kept": int((self._supports >= cut_off).sum() + saved - dropped),
+            "kept": int(stays.sum()),
             "total": len(self._supports),
         }
 
+    def guarantee(self, max_wrong: float) -> dict[str, Any]:
+        """How many more labels `filter --max-wrong` needs. None if no number would do."""
+        from groundnli.curation.cleaning.guaranteeing import more_labels
+
+        labels = self._review.sample_labels()
+        supports = np.where(self._supports < NO_SUPPORT, self._supports, np.nan)
+        return {"labelled": len(labels), "more": more_labels(supports, labels, max_wrong)}
+
+    @cached_property
+    def _repaired_supports(self) -> Any:
+        supports = np.zeros(len(self._supports))
+        for row in self._review.decided_rows():
+            if row["label"] == "contradiction":
+                verdict = repaired(row["claim"], list(map(Part.from_dict, row["parts"])))
+                supports[row["number"] - 1] = verdict.support if verdict else 0
+        return supports
+
     def _as_shown(self, row: Record) -> Record:
         repair = _repair(row["claim"], json.dumps(row["parts"]))
+        reason = "unjudged" if row["error"] else Rule().reason(Verdict.from_dict(row))
         shown = json.dumps(
-            row | {"extra": None, "source": None, "repair": repair}, ensure_ascii=False
+            row | {"extra": None, "source": None, "repair": repair, "by_default": reason},
+            ensure_ascii=False,
         )
         return dict(json.loads(well_formed(shown)))
 
     def _estimate(self, size: int) -> dict[str, Any]:
         labels, drawn = self._review.sample_labels(), len(self._review.sample(size))
-        estimate: dict[str, Any] = {"size": drawn, "labelled": len(labels), "fewest": FEWEST_LABELS}
+        estimate: dict[str, Any] = {"size": drawn, "labelled": min(drawn, len(labels))}
+        estimate["fewest"] = FEWEST_LABELS
         if len(labels) >= FEWEST_LABELS:
             doubts = 1 - self._supports[np.array(list(labels)) - 1]
             wrong = np.array(list(labels.values()), float)

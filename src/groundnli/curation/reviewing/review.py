@@ -96,7 +96,7 @@ class Review:
             rows = database.execute(
                 "SELECT number, action, text FROM rows JOIN decisions USING (key)"
             )
-            return {number: (action, text) for number, action, text in rows}
+            return {n: (action, text if action == "edit" else None) for n, action, text in rows}
 
     def decide(
         self,
@@ -117,7 +117,8 @@ class Review:
             row = row_at(database, number)
             action = "keep" if action == "edit" and text == row["claim"] else action
             before = Decision(row["action"], row["text"])
-            after = Decision(action, text if action == "edit" else None)
+            # A dropped row remembers its edit, so that keeping it again keeps that.
+            after = Decision(action, {"edit": text, "drop": before.text}.get(action or ""))
             if before != after:
                 if seen not in (None, before):
                     raise StaleError(f"Row {number} was changed in another tab, and that stands.")

@@ -1,59 +1,34 @@
-"""How much of a checked data set is unsupported, by group, with no gold labels."""
+"""How much a checked data set says, and how much of that is unsupported, by group."""
 
-import json
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from groundnli.claims.overlap import words_in
-from groundnli.claims.wording import is_content
-from groundnli.core.errors import GroundnliError
-from groundnli.core.messages import option
-from groundnli.core.verdicts import Verdict
-from groundnli.curation.reviewing.review import Review
+from groundnli.curation.summaries.rows import Rows
 from groundnli.evaluation.statistics.assisted import FEWEST_LABELS, assisted_rate
 from groundnli.evaluation.statistics.bootstrap import RESAMPLES, Floats, Interval, interval_of
-from groundnli.formats.nesting import found
-from groundnli.formats.results import read_results
 
-MOST_GROUPS = 50
 _MOST_GROUPS_IN_PAIRS = 8
 _WORDS_SHOWN = 10
-_EMPTY_WORDS = frozenset("also can each other out seen several them visible s".split())
-
-_ROW = np.dtype(
-    [
-        (name, "i8")
-        for name in ("number", "group", "photo", "one", "unsupported", "facts", "false_facts")
-    ]
-    + [("doubt", "f8")]
-)
 
 
-def summary_of(results: Path, by: str | None = None, seed: int = 0) -> dict[str, Any]:
-    reader = _Reader(by)
-    rows = np.fromiter(reader.rows(results), _ROW)
-    if not len(rows):
-        raise GroundnliError(f"{results} has no row that could be judged.")
-    if by and not reader.has_column:
-        columns = ", ".join(reader.columns)[:200] or "none"
-        raise GroundnliError(f'{results} has no column "{by}". Its other columns are {columns}.')
-    review = Review.if_begun(results)
-    labels = review.sample_labels() if review else {}
-    groups = {name: rows[rows["group"] == reader.groups[name]] for name in sorted(reader.groups)}
+def summary_of(results: Sequence[Path], by: str | None = None, seed: int = 0) -> dict[str, Any]:
+    read = Rows(results, by)
+    rows, names = read.table, list(read.groups) if len(results) > 1 else sorted(read.groups)
+    groups = {name: rows[rows["group"] == read.groups[name]] for name in names}
     pairs = list(combinations(groups, 2))
     pairs = pairs if len(groups) <= _MOST_GROUPS_IN_PAIRS else pairs[: len(groups) - 1]
     return {
         "rows": len(rows),
-        "errors": reader.errors,
-        **_corrected(rows, labels),
+        "errors": read.errors,
+        # Each file has a sample of its own, so together they are no random sample.
+        **(_corrected(rows) if len(results) == 1 else {}),
         "groups": [
-            {"name": name, **_shares(own, seed), **_corrected(own, labels)}
-            | {"failed_words": dict(reader.words[name].most_common(_WORDS_SHOWN))}
+            {"name": name, **_shares(own, seed), **_corrected(own)}
+            | {"failed_words": dict(read.failed_words[name].most_common(_WORDS_SHOWN))}
             for name, own in groups.items()
         ],
         "differences": [
@@ -62,92 +37,45 @@ def summary_of(results: Path, by: str | None = None, seed: int = 0) -> dict[str,
     }
 
 
-class _Reader:
-    """Reads results as rows of numbers, and collects their groups and failed words."""
-
-    def __init__(self, by: str | None) -> None:
-        self._by, self.has_column, self.errors = by, False, 0
-        self.columns: dict[str, Any] = {}
-        self.groups: dict[str, int] = {}
-        self.words: dict[str, Counter[str]] = defaultdict(Counter)
-
-    def rows(self, results: Path) -> Iterator[tuple[float, ...]]:
-        photos: dict[Hashable, int] = {}
-        for number, verdict in enumerate(read_results(results), 1):
-            if verdict.error is not None:
-                self.errors += 1
-                continue
-            example, name = verdict.example, self._group_of(verdict)
-            photo = photos.setdefault(
-                hash(example.photo_name or example.premise or number), len(photos)
-            )
-            facts = [part.label for part in verdict.parts if part.label]
-            failed = dict.fromkeys(words_in(" ".join(verdict.failed_words)))
-            self.words[name].update(
-                word for word in failed if is_content(word) and word not in _EMPTY_WORDS
-            )
-            fails, false_facts = (
-                verdict.label != "entailment",
-                len(facts) - facts.count("entailment"),
-            )
-            yield (
-                number,
-                self.groups[name],
-                photo,
-                1,
-                fails,
-                len(facts),
-                false_facts,
-                1 - verdict.support,
-            )
-
-    def _group_of(self, verdict: Verdict) -> str:
-        name, example = "all", verdict.example
-        if self._by:
-            cells = {"image": example.photo_name, "question": example.question, **example.extra}
-            self.columns = self.columns or dict(example.extra)
-            values = (
-                [cells[self._by]] if self._by in cells else [v for _, v in found(cells, self._by)]
-            )
-            self.has_column |= bool(values)
-            value = values[0] if values else None
-            name = (
-                "(none)"
-                if value in (None, "")
-                else value
-                if isinstance(value, str)
-                else json.dumps(value)
-            )
-        self.groups.setdefault(name, len(self.groups))
-        if len(self.groups) > MOST_GROUPS:
-            raise GroundnliError(f"{option('by', self._by)} makes more than {MOST_GROUPS} groups.")
-        return name
+def failures(figures: Mapping[str, Any], highest: float) -> list[str]:
+    """Why each group fails a gate on its share of unsupported facts, if it does."""
+    return [
+        f"{g['unsupported_facts']:.1%} of the facts of {g['name']} are unsupported"
+        if g["facts"]
+        else f"{g['name']} has no facts"
+        for g in figures["groups"]
+        if not g["facts"] or g["unsupported_facts"] > highest
+    ]
 
 
 def _shares(rows: Any, seed: int) -> dict[str, Any]:
-    """The unsupported share of a group's rows and of its facts, each with its interval."""
     photos, facts = np.unique(rows["photo"]), int(rows["facts"].sum())
     share, interval = _estimate(_by_photo(rows, photos, "unsupported", "one"), seed)
     figures = {"rows": len(rows), "unsupported": share, "interval": interval, "facts": facts}
+    for name in ("contradicted", "cant_tell", "refused", "supported_facts"):
+        figures[name] = float(rows[name].mean())
     if facts:
         totals = _by_photo(rows, photos, "false_facts", "facts")
         figures["unsupported_facts"], figures["facts_interval"] = _estimate(totals, seed)
+        for name in ("contradicted_facts", "cant_tell_facts"):
+            figures[name] = int(rows[name].sum()) / facts
+    if rows["has_coverage"].any():
+        totals = _by_photo(rows, photos, "coverage", "has_coverage")
+        figures["coverage"], figures["coverage_interval"] = _estimate(totals, seed)
     return figures
 
 
 def _difference(a: Any, b: Any, seed: int) -> dict[str, Any]:
-    """The difference in unsupported rows, on the photos that both groups have, or else on all."""
+    """In unsupported rows and facts, on the photos that both groups have, or else on all."""
     photos = np.intersect1d(a["photo"], b["photo"])
     if not (is_paired := len(photos) > 1):
         photos = np.union1d(a["photo"], b["photo"])
-    totals = np.hstack([_by_photo(own, photos, "unsupported", "one") for own in (a, b)])
-    difference, interval = _estimate(totals, seed)
-    return {
-        "difference": difference,
-        "interval": interval,
-        "paired": is_paired,
-        "photos": len(photos),
-    }
+    figures: dict[str, Any] = {"paired": is_paired, "photos": len(photos)}
+    for prefix, columns in {"": ("unsupported", "one"), "facts_": ("false_facts", "facts")}.items():
+        totals = np.hstack([_by_photo(own, photos, *columns) for own in (a, b)])
+        if totals[:, 1::2].any(axis=0).all():
+            figures[f"{prefix}difference"], figures[f"{prefix}interval"] = _estimate(totals, seed)
+    return figures
 
 
 def _by_photo(rows: Any, photos: Any, *columns: str) -> Floats:
@@ -182,11 +110,10 @@ def _estimate(totals: Floats, seed: int) -> tuple[float, Interval | None]:
     return estimate, (min(low, estimate), max(high, estimate))
 
 
-def _corrected(rows: Any, labels: Mapping[int, bool]) -> dict[str, Any]:
+def _corrected(rows: Any) -> dict[str, Any]:
     """The true rate, estimated from a reviewer's sample. Empty with too few labels."""
-    sample = rows[np.isin(rows["number"], list(labels))]
+    sample = rows[rows["label"] >= 0]
     if len(sample) < FEWEST_LABELS:
         return {}
-    wrong = np.array([labels[number] for number in sample["number"].tolist()], float)
-    rate, interval = assisted_rate(wrong, sample["doubt"], rows["doubt"])
+    rate, interval = assisted_rate(sample["label"].astype(float), sample["doubt"], rows["doubt"])
     return {"corrected": {"rate": rate, "interval": interval, "labelled": len(sample)}}

@@ -59,7 +59,8 @@ class RecordEditor:
         items = defaultdict(set)
         for place in sorted([*texts, *dropped], reverse=True):
             item = place if place in texts else _item_to_remove(place, kept)
-            if place in texts or isinstance(_at(cells, item[:-1]), str):
+            is_cell = isinstance(item[-1], str)  # One of several columns of claims is emptied.
+            if place in texts or is_cell or isinstance(_at(cells, item[:-1]), str):
                 _rewrite(new, place, texts.get(place))
             else:
                 items[item[:-1]].add(int(item[-1]))
@@ -134,9 +135,9 @@ def _indices_at(place: Place, claims: Iterable[Place]) -> list[int]:
 
 
 def _item_to_remove(claim: Place, kept: Collection[Place]) -> Place:
-    """The outermost list item that holds this claim, and none that stays."""
+    """The outermost list item that holds this claim and none that stays, or else the claim."""
     items = (claim[: depth + 1] for depth, step in enumerate(claim) if isinstance(step, int))
-    return next(item for item in items if all(place[: len(item)] != item for place in kept))
+    return next((own for own in items if all(place[: len(own)] != own for place in kept)), claim)
 
 
 def _lists_beside(cells: Cells, place: Place) -> Iterator[tuple[str, list[Any]]]:
@@ -165,7 +166,7 @@ def _rewrite(cells: Cells, place: Place, text: str | None) -> None:
         _at(cells, place[:-2])[place[-2]] = "".join(lines)
     else:
         old = holder[place[-1]]
-        holder[place[-1]] = _in_place_of(old, text or "") if isinstance(old, str) else text
+        holder[place[-1]] = _in_place_of(old, text) if isinstance(old, str) and text else text or ""
 
 
 def _in_place_of(old: str, new: str) -> str:

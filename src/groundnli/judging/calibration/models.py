@@ -11,7 +11,13 @@ from groundnli.core.aggregate import ClaimModel
 from groundnli.core.examples import BOTH, Source, Use, sources_of
 from groundnli.core.labels import LABELS, Label, Probabilities, certain, reversed_labels, stance
 from groundnli.judging.config import Preset, Trust
-from groundnli.judging.features.records import Features, Inputs, PhotoFeatures, PremiseFeatures
+from groundnli.judging.features.records import (
+    Features,
+    Inputs,
+    PhotoFeatures,
+    PremiseFeatures,
+    PrintFeatures,
+)
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 FITTED_LABELS: tuple[Label, Label] = ("entailment", "contradiction")
@@ -117,12 +123,9 @@ class Calibration(BaseModel):
 
     def of_assertion(self, features: PhotoFeatures) -> Probabilities:
         said = self.facts["image"].probabilities(features.inputs())
-        if features.presupposed:  # It fails only by being contradicted.
-            return said | {"entailment": said["entailment"] + said["neutral"], "neutral": 0}
         said = reversed_labels(said) if features.denied else said
-        if features.beyond_skill and (excess := said["entailment"] - 0.5) > 0:
-            return said | {"entailment": 0.5, "neutral": said["neutral"] + excess}
-        return said
+        said = _at_most(said, "contradiction") if features.supposed else said
+        return _at_most(said, "entailment") if features.beyond_skill else said
 
     def other_models(self, names: Mapping[Source, str], use: Use) -> list[Source]:
         """The sources for which `use` was fitted on other models than those named."""
@@ -130,11 +133,39 @@ class Calibration(BaseModel):
         return [source for source in fitted if self.models[source].model != names[source]]
 
     def _of_source(self, features: Features, source: Source) -> Probabilities:
-        if source == "image":  # The weakest assertion decides.
-            return ClaimModel().probabilities(list(map(self.of_assertion, features.photo)))
-        if features.premise is None:
+        if source == "premise":
+            return self._of_text(features.premise)
+        # The weakest assertion decides.
+        seen = ClaimModel().probabilities(list(map(self.of_assertion, features.photo)))
+        return self._with_print(seen, features.printed) if features.printed else seen
+
+    def _of_text(self, features: PremiseFeatures | None) -> Probabilities:
+        if features is None:
             return certain("neutral")
-        return self.facts["premise"].probabilities(features.premise.inputs())
+        said = self.facts["premise"].probabilities(features.inputs())
+        return _at_most(said, "entailment") if features.unheld else said
+
+    def _with_print(self, seen: Probabilities, printed: PrintFeatures) -> Probabilities:
+        """What the picture says: by the vision model or by its print, whichever can tell."""
+        read = self._of_text(printed.text)
+        label = self.facts["premise"].cut_offs.label(read)
+        if printed.unread or label != "entailment":
+            read = _at_most(read, "entailment")
+        if printed.carrier:
+            read = ClaimModel().probabilities([read, self.of_assertion(printed.carrier)])
+        if printed.print_decides:
+            return read
+        if printed.unread or (printed.text and printed.text.unheld):
+            seen = _at_most(seen, "entailment")
+        if printed.is_about_print:  # The vision model takes what it cannot read for false.
+            seen = _at_most(seen, "contradiction")
+        return read if read["entailment"] > max(0.5, seen["entailment"]) else seen
+
+
+def _at_most(said: Probabilities, label: Label) -> Probabilities:
+    """With no more than one half for that label, which is under every cut-off."""
+    excess = max(0.0, said[label] - 0.5)
+    return said | {label: min(0.5, said[label]), "neutral": said["neutral"] + excess}
 
 
 def joint_inputs(evidence: Mapping[Source, Probabilities]) -> Inputs:
@@ -163,7 +194,7 @@ UNFITTED = Calibration(
         ),
         "premise": FactModel(
             weights={
-                "entailment": {"entailment_logit": 1, "copied": 5},
+                "entailment": {"entailment_logit": 1, "copied": 5, "unheld_value": -3},
                 "contradiction": {"contradiction_logit": 1, "new_subject": -5},
             }
         ),

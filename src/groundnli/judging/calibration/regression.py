@@ -12,7 +12,7 @@ from scipy.special import expit, log_expit, log_softmax, logsumexp, softmax
 from groundnli.core.aggregate import ClaimModel, claim_inputs
 from groundnli.core.labels import LABELS, Gold
 from groundnli.judging.calibration.models import BIAS, FITTED_LABELS, FactModel
-from groundnli.judging.features.records import EVIDENCE_FOR, Inputs
+from groundnli.judging.features.records import EVIDENCE_AGAINST, EVIDENCE_FOR, Inputs
 
 _DECIMALS = 4
 
@@ -47,6 +47,8 @@ def fit_fact_model(prior: FactModel, cases: Sequence[TrainingCase]) -> FactModel
 
     signs = ((0, None), (None, 0))
     bounds = [own if name in EVIDENCE_FOR else (None, None) for own in signs for name in names]
+    for place, name in enumerate(names):
+        bounds[place] = (None, 0) if name in EVIDENCE_AGAINST else bounds[place]
     fitted = _minimum(loss, start.ravel(), bounds).reshape(start.shape).tolist()
     return FactModel(
         weights={

@@ -1,11 +1,11 @@
 """Photo features: asking the vision model about a statement, its phrases and its words."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import sub
 from statistics import fmean
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from more_itertools import flatten, map_reduce
 
@@ -31,6 +31,11 @@ PhotoBatch = Sequence[tuple[Photo, Sequence[str]]]
 Replies = Iterator[Sequence[Result | GroundnliError] | GroundnliError]
 """For each photo in turn, a result for each statement, or an error for the photo."""
 
+Style = Literal["plain", "chatty", "negated"]
+"""A chatty statement is worded as a chat model's answer. The adapter is sure of many errors in
+those, and the likelihoods say little, so the untouched model's margins are always read, and nothing
+more. Of a negated one, only the adapter is asked."""
+
 DOUBTFUL_BELOW: dict[Preset, float] = {"fast": 1, "balanced": 2.4, "accurate": math.inf}
 """A logit of the adapter. Below it, the untouched model is asked too."""
 SKIP_PHRASES_FROM = 3
@@ -39,9 +44,11 @@ SKIP_PHRASES_FROM = 3
 
 class _Statement(NamedTuple):
     words: list[str]
-    is_chatty: bool
-    """It is worded as a chat model's answer. The adapter is sure of many errors in those, and the
-    likelihoods say little, so the untouched model's margins are always read, and nothing more."""
+    style: Style
+
+    @property
+    def is_chatty(self) -> bool:
+        return self.style == "chatty"
 
     @property
     def text(self) -> str:
@@ -54,7 +61,7 @@ class _Statement(NamedTuple):
 
 
 def read_photos(
-    config: JudgeConfig, examples: Sequence[Example], chatty: Set[str]
+    config: JudgeConfig, examples: Sequence[Example], styles: Mapping[str, Style]
 ) -> Iterator[PhotoFeatures | GroundnliError]:
     """The features of each example's claim, which is a single assertion."""
     vision = config.backends.vision
@@ -62,7 +69,7 @@ def read_photos(
     def ask(batch: PhotoBatch) -> Replies[PhotoFeatures]:
         photos = [photo for photo, _ in batch]
         statements = [
-            [_Statement(wording.words_of(text), text in chatty) for text in own] for _, own in batch
+            [_Statement(wording.words_of(text), styles[text]) for text in own] for _, own in batch
         ]
         if config.adapter:
             return _with_adapter(config, config.adapter, photos, statements)
@@ -150,7 +157,8 @@ def _with_adapter(
         doubtful = [
             n
             for n, (logit, _) in enumerate(reply)
-            if logit < DOUBTFUL_BELOW[config.preset] or own[n].is_chatty
+            if own[n].is_chatty
+            or (own[n].style == "plain" and logit < DOUBTFUL_BELOW[config.preset])
         ]
         (more,) = _untouched(config, [photo], [[own[n] for n in doubtful]])
         if isinstance(more, GroundnliError):

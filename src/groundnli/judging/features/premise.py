@@ -1,23 +1,28 @@
 """Premise features: asking the text model about a fact and the passages that bear on it."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from statistics import fmean
+from typing import Any, NamedTuple
 
 from more_itertools import constrained_batches
 
 from groundnli.backends.protocols import LogProbabilities
-from groundnli.claims.assertions import is_negated
+from groundnli.claims.negation import is_negated
 from groundnli.claims.overlap import stems_in
+from groundnli.claims.sentences import layout_of, plain
 from groundnli.claims.tagging import subject_of, tagged
 from groundnli.core.errors import GroundnliError
-from groundnli.core.labels import Label
+from groundnli.core.labels import LABELS, Label
+from groundnli.core.parts import Place
 from groundnli.judging.backends import SNLI_TEXT_MODEL
 from groundnli.judging.config import JudgeConfig
-from groundnli.judging.features.passages import Premise
+from groundnli.judging.features.exact import exact_features, key_features, respelt, worked_out
+from groundnli.judging.features.passages import Passage, passages_in
 from groundnli.judging.features.records import PremiseFeatures
+from groundnli.judging.features.retrieval import Index
 from groundnli.judging.splitting import Fact
 
 MAX_PASSAGES = 5
@@ -29,71 +34,154 @@ CHECK_SUBJECT_FROM = 0.2
 _BATCH_FACTS = 16
 """A few seconds' work against long premises, between one saved row and the next."""
 _EXCERPT_CHARACTERS = 1000
-
-_indexed: Callable[..., Premise] = lru_cache(maxsize=16)(Premise)
+_SURE: dict[Label, LogProbabilities] = {
+    sure: {label: math.log(0.998 if label == sure else 0.001) for label in LABELS}
+    for sure in LABELS
+}
+"""Stands in for the text model's answer to a comparison, since it knows no arithmetic."""
 
 Result = PremiseFeatures | GroundnliError
 
 
+class Asked(NamedTuple):
+    """A statement, and the source to read it against."""
+
+    statement: str
+    source: Index
+    question: str = ""
+    lead: str = ""
+    """Goes before the passages, to say what they are."""
+
+
 def read_premises(config: JudgeConfig, facts: Sequence[Fact]) -> Iterator[Result | None]:
     """The features of each fact. None where there is nothing to ask."""
-    if config.backends.is_served("premise"):  # A served model takes the premise whole.
-        pairs = [(fact.example.premise or "", fact.piece.statement) for fact in facts]
-        asked = [pair for pair, fact in zip(pairs, facts, strict=True) if fact.is_readable]
-        answers = iter(config.backends.text.infer(asked))
-        yield from (_features(next(answers)) if fact.is_readable else None for fact in facts)
-        return
     for batch in constrained_batches(
         facts,
         _BATCH_FACTS * _EXCERPT_CHARACTERS,
-        get_len=lambda fact: min(len(fact.example.premise or ""), _EXCERPT_CHARACTERS),
+        # A server is sent all at once.
+        get_len=lambda fact: (
+            0
+            if config.backends.is_served("premise")
+            else min(len(fact.example.premise or ""), _EXCERPT_CHARACTERS)
+        ),
     ):
         yield from _read_batch(config, batch)
 
 
+def index_of(config: JudgeConfig, fact: Fact) -> Index:
+    # A judge that uses an endpoint downloads no model.
+    encoder: Any = None if config.backends.endpoint else config.backends.encoder
+    return _indexed(fact.example.premise or "", tuple(fact.example.passages), encoder)
+
+
+@lru_cache(maxsize=16)
+def _indexed(premise: str, listed: tuple[str, ...], encoder: Any) -> Index:
+    return Index(passages_in(premise, listed), encoder)
+
+
 def _read_batch(config: JudgeConfig, facts: Sequence[Fact]) -> list[Result | None]:
-    premises = [_indexed(fact.example.premise or "", config.backends.encoder) for fact in facts]
-    found: list[Result | None] = list(map(_copied, premises, facts))
-    asked = [n for n, fact in enumerate(facts) if fact.is_readable and not found[n]]
-    first = _infer(config, [(premises[n], facts[n].piece.statement) for n in asked])
-    results = dict(zip(asked, first, strict=True))
+    indexes = [index_of(config, fact).citing(fact.piece.cited) for fact in facts]
+    found: list[Result | None] = list(map(_copied, indexes, facts))
+    asked = {
+        n: Asked(_said(fact), indexes[n], fact.example.question or "")
+        for n, fact in enumerate(facts)
+        if fact.is_readable and indexes[n].passages and not found[n]
+    }
+    results = dict(zip(asked, read_passages(config, list(asked.values())), strict=True))
     # A clause may read badly alone. If it fails, it is tried again after the clause it leans on.
-    again = [
-        n
-        for n in asked
-        if facts[n].piece.in_context != facts[n].piece.statement and _support(results[n]) < 0.5
-    ]
-    second = _infer(config, [(premises[n], facts[n].piece.in_context) for n in again])
-    for n, result in zip(again, second, strict=True):
+    again = {
+        n: own._replace(statement=in_context)
+        for n, own in asked.items()
+        if (in_context := facts[n].piece.in_context or own.statement) != own.statement
+        and _support(results[n]) < 0.5
+    }
+    for n, result in zip(again, read_passages(config, list(again.values())), strict=True):
         results[n] = max(results[n], result, key=_support)
     return [results.get(n, copy) for n, copy in enumerate(found)]
 
 
-def _copied(premise: Premise, fact: Fact) -> PremiseFeatures | None:
-    span = fact.piece.holds and premise.copy_of(fact.example.claim[slice(*fact.piece.context)])
-    return PremiseFeatures(copied=True, passages=(span,)) if span else None
+def _said(fact: Fact) -> str:
+    return (fact.piece.is_fragment and fact.piece.in_context) or fact.piece.statement
 
 
-def _infer(config: JudgeConfig, asked: Sequence[tuple[Premise, str]]) -> list[Result]:
+def _copied(index: Index, fact: Fact) -> PremiseFeatures | None:
+    """Unless a heading, a question or another sentence has added to what the sentence says."""
+    sentence = plain(layout_of(fact.example.claim).visible[slice(*fact.piece.sentence)])
+    stands_alone = fact.piece.holds and set(stems_in(fact.piece.statement)) <= {*stems_in(sentence)}
+    if stands_alone and (copy := index.copy_of(sentence)):
+        return PremiseFeatures(copied=True, passages=(copy.span,), places=_places([copy], sentence))
+    return None
+
+
+def read_passages(config: JudgeConfig, asked: Sequence[Asked]) -> list[Result]:
+    """The text model's answers, with the exact comparisons."""
     is_snli_model = config.backends.names["premise"] == SNLI_TEXT_MODEL
     limit = MAX_PASSAGES_FOR_SNLI_MODEL if is_snli_model else MAX_PASSAGES
-    excerpts = [premise.excerpt(claim, limit) for premise, claim in asked]
-    pairs = [(text, claim) for (text, _), (_, claim) in zip(excerpts, asked, strict=True)]
-    answers = list(config.backends.text.infer(pairs))
+    is_served = config.backends.is_served("premise")
+    pairs, compared = [], []
+    for own in asked:
+        statement = respelt(own.statement, own.source)
+        read, similarity = own.source.nearest(statement, limit)
+        features = _compared(own, statement, read, similarity)
+        # A served model takes the premise whole.
+        shown = own.source.passages if is_served else sorted(read, key=lambda passage: passage.span)
+        pairs.append((own.lead + " ".join(passage.text for passage in shown), statement))
+        compared.append(replace(features, excerpted=features.excerpted and not is_served))
+    answers = list(config.backends.text.infer(pairs)) if pairs else []
+    for n, own in enumerate(asked):
+        if (holds := worked_out(own.statement, own.source)) is not None:
+            answers[n] = _SURE["entailment" if holds else "contradiction"]
+            compared[n] = replace(compared[n], missing_words=0, missing_nearby=0)
     # By SNLI's conventions, a claim about something else is a contradiction.
-    new_subjects = _new_subjects(config, pairs, answers) if config.trust == "either" else set()
-    results: list[Result] = []
-    for n, ((premise, claim), (text, passages)) in enumerate(zip(asked, excerpts, strict=True)):
-        if isinstance(result := _features(answers[n]), PremiseFeatures):
-            result = replace(
-                result,
-                missing_words=fmean([s not in premise.stems for s in stems_in(claim)] or [0]),
-                excerpted=text != premise.text,
-                new_subject=n in new_subjects,
-                passages=passages,
-            )
-        results.append(result)
-    return results
+    checks_subjects = config.trust == "either" and not is_served
+    new_subjects = _new_subjects(config, pairs, answers) if checks_subjects else set()
+    return [
+        logs
+        if isinstance(logs, GroundnliError)
+        else replace(
+            features,
+            log_entailment=logs["entailment"],
+            log_neutral=logs["neutral"],
+            log_contradiction=logs["contradiction"],
+            new_subject=n in new_subjects,
+        )
+        for n, (features, logs) in enumerate(zip(compared, answers, strict=True))
+    ]
+
+
+def _compared(
+    asked: Asked, statement: str, read: Sequence[Passage], similarity: float
+) -> PremiseFeatures:
+    """All the features that take no model."""
+    index, given = asked.source, set(stems_in(asked.lead))
+    stems = [stem for stem in stems_in(statement) if stem not in given]
+    nearby = frozenset[str]().union(*(passage.stems for passage in read))
+    exact = exact_features(asked.statement, index, read, asked.question)
+    null_key, flipped_key = key_features(statement, index)
+    return PremiseFeatures(
+        missing_words=fmean([stem not in index.stems for stem in stems] or [0]),
+        missing_nearby=sum(stem not in nearby for stem in set(stems)),
+        similarity=similarity,
+        excerpted=len(read) < len(index.passages),
+        has_fields=any(passage.is_field for passage in index.passages),
+        unheld=exact.unheld,
+        held_values=exact.held,
+        doubtful_values=exact.doubtful,
+        null_key=null_key,
+        flipped_key=flipped_key,
+        passages=tuple(passage.span for passage in read),
+        places=_places(read, statement),
+    )
+
+
+def _places(read: Sequence[Passage], statement: str) -> tuple[Place, ...]:
+    """Of the nearest passage, and of each that brings a further word of the statement."""
+    lacking, places = set(stems_in(statement)), []
+    for passage in read:
+        if passage is read[0] or lacking & passage.stems:
+            places.append(passage.place)
+        lacking -= passage.stems
+    return tuple(place for place in dict.fromkeys(places) if place != Place())
 
 
 def _new_subjects(
@@ -126,12 +214,6 @@ def _unmentioned_subject(premise: str, claim: str) -> str | None:
     if subject[-1].is_plural:
         return f"There are {noun}."
     return f"There is {'an' if noun[0] in 'aeiou' else 'a'} {noun}."
-
-
-def _features(logs: LogProbabilities | GroundnliError) -> Result:
-    if isinstance(logs, GroundnliError):
-        return logs
-    return PremiseFeatures(logs["entailment"], logs["neutral"], logs["contradiction"])
 
 
 def _probability(logs: LogProbabilities | GroundnliError, label: Label = "entailment") -> float:

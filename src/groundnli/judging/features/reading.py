@@ -5,64 +5,98 @@ from dataclasses import replace
 
 from more_itertools import flatten
 
-from groundnli.claims.assertions import Assertion, assertions_of
+from groundnli.claims.negation import Assertion, assertions_of
+from groundnli.claims.overlap import words_in
 from groundnli.core.errors import GroundnliError
 from groundnli.judging.config import JudgeConfig
-from groundnli.judging.features.photo import read_photos
+from groundnli.judging.features.photo import Style, read_photos
 from groundnli.judging.features.premise import read_premises
+from groundnli.judging.features.printed import carrier_of, read_print
 from groundnli.judging.features.records import Features, PhotoFeatures
 from groundnli.judging.features.skill import is_beyond_skill
 from groundnli.judging.splitting import Fact
+from groundnli.values.unseeable import has_unseeable_word
+
+_SUPPOSING = frozenset("can could might may would should if such".split())
 
 
 def read(
     config: JudgeConfig, claims: Sequence[Sequence[Fact]]
 ) -> Iterator[list[Features] | GroundnliError]:
     """For each claim, the features of each of its facts, or its first error."""
-    assertions = [list(map(_assertions, facts)) for facts in claims]
-    asked = [
-        (fact, replace(fact.example, claim=assertion.text))
-        for fact, own in zip(flatten(claims), flatten(assertions), strict=True)
-        for assertion in own
-    ]
-    heeds_style = config.adapter and config.preset != "fast"
-    chatty = {e.claim for fact, e in asked if heeds_style and fact.kinds.chatty > 0.5}
-    by_photo = read_photos(config, [example for _, example in asked], chatty)
-    by_premise = read_premises(config, [fact for fact in flatten(claims) if fact.example.premise])
-    for facts, asserted in zip(claims, assertions, strict=True):
+    facts = list(flatten(claims))
+    assertions = [[*_assertions(fact), *_carrier(config, fact)] for fact in facts]
+    asked = [(fact, one) for fact, own in zip(facts, assertions, strict=True) for one in own]
+    examples = [replace(fact.example, claim=assertion.text) for fact, assertion in asked]
+    styles = {assertion.text: _style(config, fact, assertion) for fact, assertion in asked}
+    by_photo, by_print = read_photos(config, examples, styles), read_print(config, facts)
+    by_premise = read_premises(config, [fact for fact in facts if fact.example.premise])
+    each_facts = iter(assertions)
+    for claim in claims:
         features, errors = [], []
-        for fact, own in zip(facts, asserted, strict=True):
+        for fact in claim:
             premise = next(by_premise) if fact.example.premise else None
-            answers = [(assertion, next(by_photo)) for assertion in own]
+            answers = [(assertion, next(by_photo)) for assertion in next(each_facts)]
             photo = [
                 _placed(config, f, fact, a) for a, f in answers if isinstance(f, PhotoFeatures)
             ]
             errors += [error for _, error in answers if isinstance(error, GroundnliError)]
+            carrier = photo.pop() if photo and _carrier(config, fact) else None
+            if printed := next(by_print):
+                printed = replace(printed, carrier=carrier and _seen_plainly(carrier))
             if isinstance(premise, GroundnliError):
                 errors.append(premise)
             else:
-                features.append(Features(tuple(photo), premise, denied=not fact.piece.holds))
+                features.append(Features(tuple(photo), premise, not fact.piece.holds, printed))
         yield errors[0] if errors else features
 
 
 def _assertions(fact: Fact) -> list[Assertion]:
     """What the photo is asked about."""
-    is_asked = fact.example.image is not None and fact.is_readable and not fact.is_comment
-    return assertions_of(fact.piece.statement) if is_asked else []
+    if fact.example.image is None or not fact.is_readable:
+        return []
+    if fact.is_comment:
+        return list(map(Assertion, fact.things))
+    return assertions_of(fact.piece.statement)
+
+
+def _carrier(config: JudgeConfig, fact: Fact) -> list[Assertion]:
+    """What the fact says that its print is on, which the print itself cannot tell."""
+    is_read = _assertions(fact) and not (fact.is_comment or config.backends.is_served("image"))
+    return [Assertion(text) for text in [carrier_of(fact.piece.statement)] if text and is_read]
+
+
+def _seen_plainly(features: PhotoFeatures) -> PhotoFeatures:
+    """A phrase of a fact can be seen, though the whole fact cannot."""
+    return replace(features, unseeable=0, comment=0)
+
+
+def _style(config: JudgeConfig, fact: Fact, assertion: Assertion) -> Style:
+    if assertion.is_negated:
+        return "negated"
+    return (
+        "chatty"
+        if config.adapter and config.preset != "fast" and fact.kinds.chatty > 0.5
+        else "plain"
+    )
 
 
 def _placed(
     config: JudgeConfig, features: PhotoFeatures, fact: Fact, assertion: Assertion
 ) -> PhotoFeatures:
     """The vision model's answers, with what the text alone tells about the assertion."""
-    return replace(
+    if config.adapter:  # Its skills were measured. A larger model may well have more.
+        beyond_skill = is_beyond_skill(assertion.text)
+    else:  # Untouched, a model of this family ignores a negation.
+        beyond_skill = assertion.is_negated and config.backends.has_likelihoods
+    features = replace(
         features,
-        chatty=fact.kinds.chatty if config.adapter else 0,
+        chatty=fact.kinds.chatty if config.adapter and not assertion.is_negated else 0,
         detailed=fact.kinds.detailed if config.adapter else 0,
-        unseeable=fact.kinds.unseeable,
-        comment=fact.kinds.comment,
-        # It was measured on the default model. A larger one may well have the skill.
-        beyond_skill=config.adapter is not None and is_beyond_skill(assertion.text),
+        beyond_skill=beyond_skill or has_unseeable_word(assertion.text),
         denied=not assertion.holds,
-        presupposed=assertion.presupposed,
     )
+    if fact.is_comment:
+        is_supposed = not _SUPPOSING.isdisjoint(words_in(fact.piece.words))
+        return replace(_seen_plainly(features), supposed=is_supposed)
+    return replace(features, unseeable=fact.kinds.unseeable, comment=fact.kinds.comment)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from groundnli.core.parts import Span
+from groundnli.core.parts import Place, Span
 
 Inputs = dict[str, float]
 """A regression's inputs, by the names that a calibration's weights go by."""
@@ -13,7 +13,11 @@ EVIDENCE_FOR = frozenset(
         *("adapter_logit", "min_word_logit", "sure_adapter_logit", "detailed_word_logit"),
         *("margin", "min_phrase_margin", "chatty_margin", "chatty_phrase_margin"),
         *("mean_word_gain", "total_word_loss", "entailment_logit"),
+        *("similarity", "held_values"),
     }
+)
+EVIDENCE_AGAINST = frozenset(
+    {"missing_nearby", "unheld_value", "doubtful_value", "null_key", "flipped_key"}
 )
 """Inputs whose signs are fixed in a fit, so that a worse reading never raises a fact's support."""
 
@@ -53,8 +57,8 @@ class PhotoFeatures:
     """The probability that the fact is really a comment."""
     denied: bool = False
     """The fact says that this is not so. The model was asked about the positive form."""
-    presupposed: bool = False
-    """The fact takes it for granted, as "the dog is not red" does the dog."""
+    supposed: bool = False
+    """It is a thing that a comment only supposes, so its absence contradicts nothing."""
     weakest_words: str | None = None
     """The least supported word or phrase. It is for the user, and no input."""
 
@@ -99,6 +103,21 @@ class PremiseFeatures:
     log_contradiction: float = 0
     missing_words: float = 0
     """The share of the fact's content words that the premise lacks."""
+    missing_nearby: int = 0
+    """How many of them the passages that were read lack."""
+    similarity: float = 0
+    """Of the nearest passage: its TF-IDF cosine plus its embedding cosine."""
+    unheld: tuple[str, ...] = ()
+    """The fact's values that the premise neither holds nor implies."""
+    held_values: int = 0
+    doubtful_values: int = 0
+    """Small counts that the premise lacks, and values that it seems to give of something else."""
+    has_fields: bool = False
+    """The premise is, or has, a record or a table."""
+    null_key: bool = False
+    """The fact speaks of a field that is null."""
+    flipped_key: bool = False
+    """It affirms a field that is a no, or denies one that is a yes."""
     excerpted: bool = False
     """The text model saw only some passages of the premise."""
     copied: bool = False
@@ -106,7 +125,8 @@ class PremiseFeatures:
     new_subject: bool = False
     """The text model suspects a contradiction, but the premise is about something else."""
     passages: tuple[Span, ...] = ()
-    """What the fact was checked against. It is for the user, and no input."""
+    places: tuple[Place, ...] = ()
+    """What the fact was checked against. These two are for the user, and no inputs."""
 
     def inputs(self) -> Inputs:
         neutral = _finite(self.log_neutral)
@@ -118,10 +138,34 @@ class PremiseFeatures:
             "excerpt_entailment_logit": entailment * self.excerpted,
             "contradiction_logit": contradiction,
             "missing_words": self.missing_words,
+            "missing_nearby": math.log1p(self.missing_nearby),
+            "similarity": self.similarity * self.excerpted,
+            "unheld_value": float(bool(self.unheld)),
+            "held_values": math.log1p(self.held_values),
+            "doubtful_value": float(bool(self.doubtful_values)),
+            "record_excerpt": float(self.has_fields and self.excerpted),
+            "null_key": float(self.null_key),
+            "flipped_key": float(self.flipped_key),
             "excerpted": float(self.excerpted),
             "copied": float(self.copied),
             "new_subject": float(self.new_subject),
         }
+
+
+@dataclass(frozen=True)
+class PrintFeatures:
+    """How a fact compares with the print in its picture."""
+
+    unread: tuple[str, ...] = ()
+    """Its quotations and values that the print lacks, or has too small to read."""
+    is_about_print: bool = False
+    """It quotes text or gives a number, so the vision model cannot contradict it by itself."""
+    print_decides: bool = False
+    """It is about what a page says, which the vision model would only guess at."""
+    text: PremiseFeatures | None = None
+    """With the print as the premise. None if the two have no word in common."""
+    carrier: PhotoFeatures | None = None
+    """What the vision model says of the thing that the print is on, such as "the red sign"."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +175,12 @@ class Features:
     premise: PremiseFeatures | None = None
     denied: bool = False
     """The fact is the answer "No", and the models were asked about the question's statement."""
+    printed: PrintFeatures | None = None
+
+    @property
+    def texts(self) -> list[PremiseFeatures]:
+        """How it reads against the premise, and against the print."""
+        return [own for own in (self.premise, self.printed.text if self.printed else None) if own]
 
     @property
     def has_probabilities(self) -> bool:

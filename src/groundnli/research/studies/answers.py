@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlite3 import Row
 from typing import Any
 
-from groundnli.core.errors import GroundnliError
+from groundnli.core.errors import GroundnliError, StaleError
 from groundnli.research.studies.design import Design, Trial
 from groundnli.research.studies.folder import StudyFolder
 from groundnli.runtime.databases import Database
@@ -80,15 +80,16 @@ class AnswerStore:
     def _neediest_group(self, people: Sequence[Row]) -> int:
         """Dropouts hold no place. Of groups that are as full, the next person goes to the one with
         the fewest finishers, and then to the one that has been quiet longest."""
+        groups = self._design.groups
 
         def fullness(group: int) -> tuple[int, int, float]:
             own = [person for person in people if person["grouped"] == group]
-            idle = [p["idle"] for p in own if p["answered"] < len(self._design.groups[group])]
+            idle = [p["idle"] for p in own if p["answered"] < len(groups[group])]
             at_work = [minutes for minutes in idle if minutes < DROPOUT_MINUTES]
             finished = len(own) - len(idle)
             return finished + len(at_work), finished, -min(at_work, default=0)
 
-        return min(range(len(self._design.groups)), key=fullness)
+        return min(range(len(groups)), key=fullness)
 
     def participant(self, token: str) -> Participant | None:
         with self._database.transaction() as database:
@@ -116,11 +117,15 @@ class AnswerStore:
         """An answer that is sent again, as after a lost reply, changes nothing."""
         if position > participant.answered or position >= len(participant.trials):
             raise GroundnliError("That is not the item on your screen.")
+        values = [participant.number, position, answer]
         with self._database.transaction() as database:
-            database.execute(
-                "INSERT OR IGNORE INTO answers (participant, position, answer) VALUES (?, ?, ?)",
-                [participant.number, position, answer],
-            )
+            query = "INSERT OR IGNORE INTO answers (participant, position, answer) VALUES (?, ?, ?)"
+            database.execute(query, values)
+            query = "SELECT 1 FROM answers WHERE participant = ? AND position = ? AND answer = ?"
+            if not database.execute(query, values).fetchone():
+                raise StaleError(
+                    "You had answered that item already, and your first answer stands."
+                )
 
     def progress(self) -> list[dict[str, Any]]:
         with self._database.transaction() as database:
@@ -139,6 +144,7 @@ class AnswerStore:
         ]
 
     def tidy_rows(self) -> list[dict[str, Any]]:
+        design = self._design
         with self._database.transaction() as database:
             query = "SELECT * FROM answers JOIN participants ON participant = number"
             rows = database.execute(f"{query} ORDER BY number, position").fetchall()
@@ -156,6 +162,6 @@ class AnswerStore:
                 "platform_id": row["platform_id"],
             }
             for row in rows
-            for trial in [self._design.groups[row["grouped"]][row["position"]]]
-            for item in [self._design.items[trial.item]]
+            for trial in [design.groups[row["grouped"]][row["position"]]]
+            for item in [design.items[trial.item]]
         ]

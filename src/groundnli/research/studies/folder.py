@@ -20,11 +20,16 @@ from groundnli.runtime.files import write_text
 class StudyFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._read: tuple[bytes, Design] | None = None
 
-    @cached_property
+    @property
     def design(self) -> Design:
+        """As the file is now: its texts may be edited while the study is served."""
         try:
-            return Design.model_validate_json((self.path / "study.json").read_bytes())
+            content = (self.path / "study.json").read_bytes()
+            if self._read is None or self._read[0] != content:
+                self._read = content, Design.model_validate_json(content)
+            return self._read[1]
         except (FileNotFoundError, NotADirectoryError):
             raise GroundnliError(f"{self.path} is not a study: it has no study.json.") from None
         except ValidationError as error:
@@ -44,7 +49,7 @@ class StudyFolder:
 
     def replace_item(self, unfit: str) -> None:
         """By the next spare. An item that is already gone is left so."""
-        design = StudyFolder(self.path).design  # Its texts may have been edited meanwhile.
+        design = self.design.model_copy(deep=True)
         if (
             place := first((n for n, own in enumerate(design.items) if own.id == unfit), None)
         ) is None:
@@ -53,7 +58,6 @@ class StudyFolder:
             raise GroundnliError("No spare item is left. Create the study anew with another seed.")
         photo, design.items[place] = self.photo_of(design.items[place]), design.spares.pop(0)
         write_text(self.path / "study.json", design.model_dump_json(indent=1) + "\n")
-        self.design = design
         if photo:
             photo.unlink(missing_ok=True)
 

@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from itertools import compress
 from pathlib import Path
 
 from more_itertools import unique_everseen
@@ -76,6 +77,15 @@ class StudyMaker:
             else predicted_sentences(Path(system), rows, examples)
             for name, system in systems.items()
         }
+        is_said = [all(map(str.strip, own)) for own in zip(*sentences.values(), strict=True)]
+        if not any(is_said):
+            raise GroundnliError("No item has a sentence in every condition.")
+        if not all(is_said):
+            log.warning(
+                "Left out, for an empty sentence: %s.", counted(is_said.count(False), "item")
+            )
+        examples = list(compress(examples, is_said))
+        sentences = {name: list(compress(own, is_said)) for name, own in sentences.items()}
         return self._create(
             "rating",
             examples,

@@ -3,6 +3,13 @@
 import { WORDS, button, byId, element, hint, percent, send } from "./common.js";
 import { asPart, markedText } from "./marks.js";
 
+const BY_DEFAULT = {
+  supported: "keeps it",
+  cant_tell: "keeps it",
+  unjudged: "keeps it",
+  contradicted: "drops it",
+  no_fact: "drops it, since it states no fact",
+};
 const DONE = { keep: "Kept", drop: "Dropped", edit: "Edited" };
 
 export function photoOf(row) {
@@ -70,12 +77,14 @@ export function bodyOf(row, { draft, isBlind, act }) {
     pressing("Drop", "drop", "drop"),
     pressing("Edit", "edit", "edit"),
     offersRepair && button("Accept the repair", () => act.accept(row)),
+    row.action && button(row.text ? "Restore the original" : "Undecide", () => act.reset(row)),
     element("strong", {}, DONE[row.action]),
   ];
   return [
     hint([`Row ${row.number}`, row.id && `id ${row.id}`, row.image].filter(Boolean).join(" · ")),
     !isBlind &&
       element("p", {}, element("span", { className: `word ${row.label}` }, WORDS[row.label]), said),
+    !isBlind && !row.action && hint(`The default filter ${BY_DEFAULT[row.by_default]}.`),
     row.question && hint(`Question: ${row.question}`),
     draft == null ? markedText(row.text ?? row.claim ?? "", parts) : editor(row, draft, act),
     row.text && hint(`Was: ${row.claim ?? ""}`),
@@ -83,7 +92,7 @@ export function bodyOf(row, { draft, isBlind, act }) {
       element(
         "p",
         { className: "prose" },
-        element("span", { className: "hint" }, "Repaired: "),
+        element("span", { className: "hint" }, "Suggested repair, if you accept it: "),
         row.repair,
       ),
     row.premise &&

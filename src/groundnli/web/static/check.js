@@ -1,6 +1,6 @@
 // The form of the check page.
 
-import { ask, attempt, button, byId, complain, fill, hint, say, send } from "./common.js";
+import { ask, attempt, button, byId, complain, element, fill, hint, say, send } from "./common.js";
 import { asPart, lengthOf } from "./marks.js";
 import { showResult } from "./result.js";
 
@@ -14,22 +14,60 @@ const EXAMPLES = {
   },
   "a short answer": { photo: "flower", question: "Is there a bee on the flower?", claims: "Yes" },
   "a summary": {
-    premise:
-      "The museum opened in 1931 in a former mill. It holds 4,000 looms and tools. " +
+    passages: [
+      "The museum opened in 1931 in a former mill. It holds 4,000 looms and tools.",
       "Entry is free on Sundays. A new wing is to open next spring.",
-    claims: "The museum is in an old mill. It opened in 1952. Its café serves lunch.",
+    ],
+    claims: "The museum is in a former mill [1]. It opened in 1952 [1]. Its café serves lunch.",
+  },
+  "a record": {
+    passages: ['{"order": "B-2207", "total_eur": 31.5, "shipped": true}'],
+    claims: "Order B-2207 has shipped. The total is $31.50.",
   },
   "sources that disagree": {
     photo: "flower",
-    premise: "A close-up of a blue flower.",
+    passages: ["A close-up of a blue flower."],
     claims: "The flower is orange.",
   },
 };
-const FIELDS = ["claims", "question", "premise"];
+const LONGEST_TO_SUGGEST_FROM = 400;
+const MOST_SUGGESTIONS = 50;
 
-const judge = ask("GET", "v1/health");
+let judge = null;
 let photo = null;
 let running = new AbortController();
+/** Ends what a result has under way, once that result is gone. */
+let shown = new AbortController();
+let suggested = 0;
+let beforeExample = null;
+
+const passageBoxes = () => [...byId("passages").children];
+const entered = () => ({
+  photo,
+  claims: byId("claims").value,
+  question: byId("question").value,
+  passages: passageBoxes().map((box) => box.value),
+});
+
+function enter({ photo, claims = "", question = "", passages = [""] }) {
+  Object.entries({ claims, question }).forEach(([id, text]) => (byId(id).value = text));
+  fill(byId("passages"), byId("premise"));
+  passages.forEach((text, n) => ((n ? addPassage() : byId("premise")).value = text));
+  choosePhoto(photo ?? null);
+}
+
+function addPassage() {
+  const ariaLabel = `Passage ${passageBoxes().length + 1}`;
+  return byId("passages").appendChild(
+    element("textarea", { rows: 2, ariaLabel, placeholder: ariaLabel }),
+  );
+}
+
+/** Asked again after a failure, so that the page works once the server does. */
+async function knownJudge() {
+  if (!judge) offerExamples((judge = await ask("GET", "v1/health")));
+  return judge;
+}
 
 /** Ends whatever request is under way, and gives the signal for the next. */
 function stop() {
@@ -47,9 +85,16 @@ function start(message, work) {
 }
 
 function dropResult() {
+  const wasChecking = byId("status").textContent === "Checking…";
   stop();
-  if (byId("result").hasChildNodes())
-    fill(byId("result"), hint("Something has changed. Check again."));
+  if (wasChecking || byId("result").hasChildNodes())
+    replaceResult(hint("Something has changed. Check again."));
+}
+
+function replaceResult(...content) {
+  shown.abort();
+  shown = new AbortController();
+  fill(byId("result"), content);
 }
 
 function choosePhoto(file) {
@@ -71,24 +116,26 @@ function formOf(...fields) {
 }
 
 async function check(signal) {
-  const [text, question, premise] = FIELDS.map((id) => byId(id).value);
+  const { claims: text, question, passages } = entered();
   if (!text.trim()) throw new Error("Type a claim to check.");
-  fill(byId("result"));
-  const cuts = (await judge).parts;
+  replaceResult();
+  const premise = passages.slice(1).some((own) => own.trim()) ? passages : passages[0];
+  const cuts = (await knownJudge()).parts;
   const claims = cuts ? [text] : text.split("\n").filter((line) => line.trim());
   const form = formOf({ claims, question, premise, sentences: !cuts, repair: true });
-  const { verdicts } = await ask("POST", "v1/check", form, { signal });
+  const { verdicts, warnings } = await ask("POST", "v1/check", form, { signal });
   const toExplain = (part) =>
     formOf({ question }, cuts ? { claim: text, part: part.start } : { claim: part.claim, premise });
-  const parts = cuts ? (verdicts[0].parts ?? []) : partsOfSentences(text, verdicts);
   showResult({
     text,
-    premise,
-    parts,
+    premise: verdicts[0].premise,
+    parts: cuts ? (verdicts[0].parts ?? []) : partsOfSentences(text, verdicts),
     whole: cuts && verdicts[0],
+    warnings,
     toExplain: photo && toExplain,
-    signal,
+    signal: shown.signal,
   });
+  byId("earlier").hidden = byId("claims").value === text;
 }
 
 function partsOfSentences(text, verdicts) {
@@ -103,11 +150,16 @@ function partsOfSentences(text, verdicts) {
 }
 
 async function suggest(label, signal) {
-  const form = formOf({ premise: byId("premise").value, label, n: 3 });
-  const { sentences } = await ask("POST", "v1/generate", form, { signal });
+  // The generator writes from a sentence or two, so it gets the first ones.
+  const opening = byId("premise").value.slice(0, LONGEST_TO_SUGGEST_FROM);
+  const isCut = opening.length === LONGEST_TO_SUGGEST_FROM;
+  const premise = isCut ? opening.replace(/(?<=[.!?])\s[^.!?]*$/, "") : opening;
+  const n = Math.min(MOST_SUGGESTIONS, suggested + 3);
+  const { sentences } = await ask("POST", "v1/generate", formOf({ premise, label, n }), { signal });
   const typed = byId("claims").value.trim();
   const fresh = sentences.find((sentence) => !typed.includes(sentence.text));
-  if (!fresh) throw new Error("No new sentence passed the check.");
+  if (!fresh) throw new Error("It has no more to suggest. Type one, or change the sources.");
+  suggested += 1;
   byId("claims").value = `${typed}\n${fresh.text}`.trim();
   dropResult();
 }
@@ -116,11 +168,31 @@ async function runExample(example, signal) {
   const name = `${example.photo}.jpg`;
   const content =
     example.photo && (await (await send("GET", `examples/${name}`, null, { signal })).blob());
-  for (const id of FIELDS) byId(id).value = example[id] ?? "";
-  choosePhoto(content ? new File([content], "An example") : null);
+  const own = entered();
+  const isExample = Object.values(EXAMPLES).some(({ claims }) => claims === own.claims);
+  if (!isExample && (own.photo || own.claims || own.passages.join(""))) beforeExample = own;
+  byId("restore").hidden = !beforeExample;
+  enter({ ...example, photo: content && new File([content], "An example") });
   byId("form").requestSubmit();
 }
 
+function offerExamples({ sources }) {
+  const fitting = Object.entries(EXAMPLES).filter(
+    ([, { photo, passages }]) =>
+      (!photo || sources.includes("image")) && (!passages || sources.includes("premise")),
+  );
+  const buttons = fitting.map(([name, example]) =>
+    button(name, () => start("Checking…", (signal) => runExample(example, signal))),
+  );
+  fill(byId("examples"), byId("examples").firstChild, buttons);
+}
+
+byId("add").onclick = () => addPassage().focus();
+byId("restore").onclick = () => {
+  enter(beforeExample);
+  [beforeExample, byId("restore").hidden] = [null, true];
+  byId("claims").focus();
+};
 byId("photo").onchange = ({ target }) => {
   if (target.files.length) choosePhoto(target.files[0]);
   target.value = ""; // Or the same file could not be picked again.
@@ -140,14 +212,14 @@ document.addEventListener("paste", ({ clipboardData, target }) => {
   const text = clipboardData.getData("text/plain");
   const [file] = clipboardData.files;
   if (!file) return;
-  // A word processor adds a picture of the copied text, which must not replace a photo.
-  if (!(text && photo && target.matches("textarea"))) choosePhoto(file);
-  if (text && !target.matches("textarea"))
+  // A word processor adds a picture of the copied text, which is no photo.
+  if (!text) choosePhoto(file);
+  else if (!target.matches("textarea"))
     byId("claims").value = `${byId("claims").value}\n${text}`.trim();
 });
-byId("question").oninput = byId("premise").oninput = dropResult;
+byId("question").oninput = byId("passages").oninput = dropResult;
 // The marks stay while their text is being mended.
-byId("claims").oninput = () => (byId("earlier") ? (byId("earlier").hidden = false) : dropResult());
+byId("claims").oninput = () => byId("earlier")?.removeAttribute("hidden");
 byId("form").onsubmit = (event) => {
   event.preventDefault();
   start("Checking…", check);
@@ -160,16 +232,4 @@ for (const own of document.querySelectorAll("[data-suggest]")) {
   const message = "Writing… The first time, this loads a model.";
   own.onclick = () => start(message, (signal) => suggest(own.dataset.suggest, signal));
 }
-attempt(async () => {
-  const { sources } = await judge;
-  for (const [name, example] of Object.entries(EXAMPLES)) {
-    if (
-      (example.photo && !sources.includes("image")) ||
-      (example.premise && !sources.includes("premise"))
-    )
-      continue;
-    byId("examples").append(
-      button(name, () => start("Checking…", (signal) => runExample(example, signal))),
-    );
-  }
-});
+attempt(knownJudge);

@@ -3,13 +3,15 @@
 import { ask, attempt, byId, complain, counted, element, fill, percent, say } from "./common.js";
 
 const cutOff = () => byId("cut-off").value / 100;
+const rule = () => ({ cut_off: cutOff(), repair: byId("repair").checked });
 let asked = 0;
 let isExporting = false;
 
 export async function showScores() {
   if (!byId("cleaning").open) return;
   const turn = ++asked;
-  const { bars, kept, total } = await ask("GET", `scores?cut_off=${cutOff()}`);
+  const query = new URLSearchParams(rule());
+  const { bars, kept, total } = await ask("GET", `scores?${query}`);
   if (turn !== asked) return;
   const columns = bars.map((rows, place) => {
     const column = element("div", {
@@ -23,6 +25,18 @@ export async function showScores() {
   byId("kept").textContent =
     `A cut-off of ${percent(cutOff())} keeps ${kept.toLocaleString("en")} of ${counted(total, "row")} ` +
     `(${percent(kept / total)}). Your own decisions hold either way.`;
+}
+
+export async function showGuarantee() {
+  if (!byId("cleaning").open) return;
+  const share = byId("max-wrong").value;
+  const { labelled, more } = await ask("GET", `guarantee?max_wrong=${share}`);
+  if (share !== byId("max-wrong").value) return;
+  const have = `Your random sample has ${counted(labelled, "label")}.`;
+  let advice = `It needs about ${more} more: choose a random sample as the order, below.`;
+  if (more === 0) advice = `That is enough. Run groundnli filter with --max-wrong ${share}.`;
+  if (more === null) advice = "By those, even the best rows are wrong too often.";
+  byId("guarantee").textContent = `${have} ${advice}`;
 }
 
 export function openCleaning() {
@@ -40,8 +54,7 @@ export function offerExport(ready) {
     await attempt(async () => {
       await ready();
       say("Exporting…");
-      const rule = { cut_off: cutOff(), repair: byId("repair").checked };
-      const { summary, warning, files } = await ask("POST", "exports", rule);
+      const { summary, warning, files } = await ask("POST", "exports", rule());
       const links = Object.entries(files).map(([name, href]) =>
         element("a", { href }, `Download ${name}`),
       );
@@ -58,5 +71,13 @@ export function offerExport(ready) {
   };
 }
 
-byId("cut-off").oninput = byId("cleaning").ontoggle = () => attempt(showScores);
+const remembered = JSON.parse(sessionStorage.rule ?? "null") ?? rule();
+byId("cut-off").value = Math.round(100 * remembered.cut_off);
+byId("repair").checked = remembered.repair;
+byId("cut-off").oninput = byId("repair").onchange = () => {
+  sessionStorage.rule = JSON.stringify(rule());
+  attempt(showScores);
+};
+byId("max-wrong").onchange = () => attempt(showGuarantee);
+byId("cleaning").ontoggle = () => attempt(() => Promise.all([showScores(), showGuarantee()]));
 byId("to-export").onclick = openCleaning;

@@ -5,8 +5,19 @@ export const WORDS = {
   neutral: "Can't tell",
   contradiction: "Contradicted",
   comment: "Comment",
+  refusal: "Refusal",
   error: "Not checked",
 };
+export const MEANINGS = {
+  entailment: "every word was checked, and held",
+  neutral: "the sources do not settle it",
+  contradiction: "a source shows otherwise",
+  comment: "a mood, a guess or a courtesy, which counts against nothing",
+  refusal: "it declines to answer, so the whole is never Supported",
+  error: "the judge could not read it",
+};
+/** Sent with every request of this page. */
+export const pageHeaders = {};
 export const DOUBLE_CLICK_MS = 450;
 
 export const byId = (id) => document.getElementById(id);
@@ -32,7 +43,8 @@ export function fill(parent, ...children) {
 /** Sends a form as it is and anything else as JSON. A refusal throws its cause. */
 export async function send(method, address, body, options = {}) {
   const isJson = body && !(body instanceof FormData);
-  const headers = { ...options.headers, ...(isJson && { "Content-Type": "application/json" }) };
+  const type = isJson && { "Content-Type": "application/json" };
+  const headers = { ...pageHeaders, ...options.headers, ...type };
   const request = { ...options, method, headers, body: isJson ? JSON.stringify(body) : body };
   const response = await fetch(address, request).catch((error) => {
     throw error.name === "AbortError" ? error : new Error("The server did not answer.");
@@ -74,7 +86,10 @@ export async function attempt(work) {
 
 export function onShortcut(handle) {
   document.addEventListener("keydown", (event) => {
-    const typing = event.target.closest("textarea, select, input, dialog");
+    // A slider or a tick box needs only the keys that are not letters.
+    const isLetter = /^[a-z/]$/i.test(event.key);
+    const isPassive = isLetter && event.target.matches("[type=range], [type=checkbox]");
+    const typing = !isPassive && event.target.closest("textarea, select, input, dialog");
     if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
     if (handle(event.key.toLowerCase(), event)) event.preventDefault();
   });
@@ -98,5 +113,6 @@ function dropHeld(event) {
     event.preventDefault();
   }
 }
+byId("error")?.addEventListener("click", () => complain(""));
 addEventListener("click", dropRepeat, true);
 addEventListener("keydown", dropHeld, true);

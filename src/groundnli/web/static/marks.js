@@ -1,10 +1,23 @@
 // Marking stretches of a text. Offsets count code points, as the server's do.
 
-import { element } from "./common.js";
+import { MEANINGS, WORDS, element } from "./common.js";
 
 export const lengthOf = (text) => [...text].length;
 export const slice = (text, start, end) => [...text].slice(start, end).join("");
-export const kindOf = (part) => (part.error ? "error" : (part.label ?? "comment"));
+export function kindOf(part) {
+  if (part.error) return "error";
+  return part.kind === "refusal" ? "refusal" : (part.label ?? "comment");
+}
+
+/** Each kind as it is marked, with its meaning and, if `counts` has it, its count. */
+export function legend(kinds, counts = {}) {
+  const items = kinds.map((kind) => {
+    const name = [WORDS[kind], counts[kind]].filter(Boolean).join(": ");
+    const sample = element("span", { className: `part ${kind}` }, name);
+    return element("li", {}, sample, ` (${MEANINGS[kind]})`);
+  });
+  return element("ul", { className: "legend hint" }, items);
+}
 
 /** The text from `start` to `end`, with each of the spans made a node by `wrap`. */
 function wrapped(points, [start, end], spans, wrap) {

@@ -1,6 +1,7 @@
 // The result on the check page: the marked text, and what is known of the chosen part.
 
 import {
+  MEANINGS,
   WORDS,
   attempt,
   button,
@@ -13,13 +14,13 @@ import {
   percent,
   send,
 } from "./common.js";
-import { highlighted, kindOf, markedText, slice } from "./marks.js";
+import { highlighted, kindOf, legend, markedText, slice } from "./marks.js";
 
 const SOURCES = { image: "The photo", premise: "Your text" };
 const CONTEXT = 60;
 
 export function showResult(result) {
-  const { text, parts, whole } = result;
+  const { text, parts, whole, warnings = [] } = result;
   const detail = element("div", { id: "detail", ariaLive: "polite" });
   const details = new Map(); // So that an overlay is still there on coming back to its part.
   const choose = (part) => {
@@ -43,10 +44,7 @@ export function showResult(result) {
     },
   }));
   const present = Object.keys(WORDS).filter((kind) => parts.some((part) => kindOf(part) === kind));
-  const legend = present.map((kind) => {
-    const count = parts.filter((part) => kindOf(part) === kind).length;
-    return element("span", { className: `part ${kind}` }, `${WORDS[kind]}: ${count}`);
-  });
+  const counts = present.map((kind) => [kind, parts.filter((own) => kindOf(own) === kind).length]);
   const conflicts = parts.filter((part) => part.conflict).length;
   fill(
     byId("result"),
@@ -61,8 +59,9 @@ export function showResult(result) {
       whole && element("h2", {}, "As a whole: ", word(whole.label)),
       conflicts > 0 &&
         warning(`The photo and your text disagree about ${counted(conflicts, "part")}.`),
+      warnings.map(warning),
       marked,
-      element("p", { className: "legend hint" }, legend),
+      legend(present, Object.fromEntries(counts)),
       whole?.repaired && repair(whole.repaired),
     ),
     detail,
@@ -70,6 +69,7 @@ export function showResult(result) {
   const support = (part) =>
     part.probabilities?.entailment ?? (part.label === "entailment" || !part.label);
   if (parts.length) choose(parts.toSorted((a, b) => support(a) - support(b))[0]);
+  if (byId("claims").value !== text) return; // Someone is typing.
   byId("result").focus({ preventScroll: true });
   const isUnderForm = byId("result").offsetTop > byId("form").offsetTop;
   byId("result").firstChild.scrollIntoView({ block: isUnderForm ? "start" : "nearest" });
@@ -105,19 +105,19 @@ function detailOf(part, { text, premise, toExplain, signal }) {
     "article",
     { className: `card verdict ${kindOf(part)}` },
     element("h2", {}, word(kindOf(part)), `: ${slice(text, part.start, part.end)}`),
-    kindOf(part) === "comment" &&
-      hint("A mood, a guess or advice. It is not checked, and counts against nothing."),
+    !part.probabilities && hint(`This means: ${MEANINGS[kindOf(part)]}.`),
     part.error && warning(part.error),
     Object.entries(part.probabilities ?? {}).map(bar),
     part.conflict && warning("The photo and your text disagree. The surer of them decides."),
     said,
     failed && hint(`Least supported: ${failed}`),
-    part.passages && passage(premise, part.passages[0]),
+    part.passages && passage(premise, part.passages[0], part.rests_on ?? []),
+    print((part.rests_on ?? []).filter((place) => place.print)),
     toExplain && part.probabilities && explainer(toExplain(part), signal),
   );
 }
 
-function passage(premise, [start, end]) {
+function passage(premise, [start, end], places) {
   const around = [Math.max(0, start - CONTEXT), end + CONTEXT];
   const [before, after] = [around[0] > 0, slice(premise, around[1])].map((more) => more && "…");
   const quoted = element(
@@ -127,7 +127,27 @@ function passage(premise, [start, end]) {
     highlighted(premise, [[start, end]], around),
     after,
   );
-  return [hint("The nearest passage of your text:"), quoted];
+  const names = places.map(({ passage, field }) =>
+    [passage && `passage ${passage}`, field && `the field ${field}`].filter(Boolean).join(", "),
+  );
+  const where = names.filter(Boolean).join("; ");
+  return [hint(where ? `It was checked against ${where}:` : "The nearest passage:"), quoted];
+}
+
+/** The lines that were read in the photo, each with a frame around it. */
+function print(places) {
+  if (!places.length) return null;
+  const frames = places.map(({ box: [left, top, right, bottom] }) => {
+    const frame = element("div");
+    frame.style.inset = [top, 1 - right, 1 - bottom, left].map((n) => `${100 * n}%`).join(" ");
+    return frame;
+  });
+  const photo = element("img", { src: byId("preview").src, alt: "Where the print is" });
+  return [
+    hint("The print that was read:"),
+    element("blockquote", {}, places.map((place) => place.print).join("\n")),
+    !byId("preview").hidden && element("div", { className: "located" }, photo, frames),
+  ];
 }
 
 function bar([label, share]) {
@@ -149,7 +169,7 @@ function explainer(form, outdated) {
     toggle.textContent = "Cancel";
     complain("");
     await attempt(() => explain(form, shown, AbortSignal.any([outdated, running.signal])));
-    if (!shown.querySelector("img")) fill(shown);
+    if (shown.querySelector("progress")) fill(shown);
     [running, toggle.textContent] = [null, "Where did it look?"];
   });
   return [element("div", { className: "buttons" }, toggle), shown];
@@ -162,7 +182,9 @@ async function explain(form, shown, signal) {
   shown.scrollIntoView({ block: "nearest" });
   const response = await send("POST", "v1/explain", form, { signal });
   const began = performance.now();
-  for await (const { done, total, overlay } of jsonLines(response)) {
+  for await (const { done, total, overlay, matters } of jsonLines(response)) {
+    if (matters === false)
+      return fill(shown, hint("No one region matters: hiding any changes the verdict little."));
     if (overlay) {
       const onload = () => shown.scrollIntoView({ block: "nearest" });
       const picture = element("img", {

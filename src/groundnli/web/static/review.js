@@ -1,7 +1,7 @@
 // The review page: which rows it lists, which one is chosen, and the decisions on them.
 
 import { bodyOf, enlarge, photoOf } from "./cards.js";
-import { offerExport, openCleaning, showScores } from "./cleaning.js";
+import { offerExport, openCleaning, showGuarantee, showScores } from "./cleaning.js";
 import {
   WORDS,
   ask,
@@ -12,16 +12,18 @@ import {
   element,
   fill,
   onShortcut,
+  pageHeaders,
   percent,
   randomId,
   save,
 } from "./common.js";
+import { legend } from "./marks.js";
 
 const tab = (sessionStorage.tab ??= randomId());
 const view = byId("view");
-const about = ask("GET", "about");
-/** Open edits by row, which outlast paging and reloading. */
-const drafts = new Map(JSON.parse(sessionStorage.drafts ?? "[]"));
+/** Open edits by the number of their row. They outlast paging and reloading. */
+let drafts = new Map();
+let about = null;
 let page = { rows: [], start: 0, total: 0 };
 let current = 0;
 let pending = Promise.resolve();
@@ -40,9 +42,17 @@ function exclusively(step) {
 const chosenView = () => Object.fromEntries([...new FormData(view)].filter(([, value]) => value));
 const cardOf = (row) => byId("rows").children[page.rows.indexOf(row)];
 
+/** From then on, the server refuses this tab if it has come to serve other results. */
+async function identify() {
+  about = await ask("GET", "about");
+  pageHeaders["X-Review"] = about.id;
+  drafts = new Map(JSON.parse(sessionStorage[`drafts:${about.id}`] ?? "[]"));
+}
+
 async function load(where = {}, shown = chosenView()) {
+  if (!about) await identify();
   page = await ask("GET", `rows?${new URLSearchParams({ ...shown, ...where, tab })}`);
-  await showView({ ...shown, sample: page.sample });
+  showView({ ...shown, sample: page.sample });
   const end = page.start + page.rows.length;
   byId("place").textContent = end
     ? `${page.start + 1} to ${end} of ${page.total.toLocaleString("en")}`
@@ -56,8 +66,8 @@ async function load(where = {}, shown = chosenView()) {
   select(page.rows.findIndex((row) => (where.number ? row.number == where.number : !row.action)));
 }
 
-async function showView(shown) {
-  const { name, columns } = await about;
+function showView(shown) {
+  const { name, columns } = about;
   if (!byId("name").textContent) {
     byId("name").textContent = name;
     const { counts } = page.progress;
@@ -82,6 +92,7 @@ async function showView(shown) {
   );
   byId("filters").hidden = byId("filters").disabled = page.sample > 0;
   byId("sampling").hidden = !page.sample;
+  byId("legend").hidden = page.sample > 0;
 }
 
 function showProgress(progress) {
@@ -98,6 +109,7 @@ function showProgress(progress) {
   byId("undo").disabled = !undo;
   byId("undo").textContent = undo ? `Undo row ${undo.number}` : "Undo";
   attempt(showScores);
+  if (sample) attempt(showGuarantee);
 }
 
 function card(row, place) {
@@ -116,7 +128,7 @@ function draw(row) {
   const own = cardOf(row);
   if (!own) return;
   own.dataset.action = row.action ?? "";
-  fill(own.lastChild, bodyOf(row, { draft: drafts.get(row.key), isBlind: page.sample > 0, act }));
+  fill(own.lastChild, bodyOf(row, { draft: drafts.get(row.number), isBlind: page.sample > 0, act }));
 }
 
 function mark(place) {
@@ -190,20 +202,20 @@ function decide(row, action, text = null) {
       throw error;
     }),
   );
-  moveTo(page.rows.indexOf(row) + 1);
+  moveTo(page.rows.indexOf(row) + Boolean(action));
 }
 
 /** The editor stays open, with the focus, until its text is safe. */
 function saveDraft(row) {
   cardOf(row).querySelector("textarea").focus();
   exclusively(async () => {
-    const text = drafts.get(row.key);
+    const text = drafts.get(row.number);
     const saved = await store(row, "edit", text, [row.action, row.text]).catch(async (error) => {
       if (error.status === 409) await load({ number: row.number });
       throw error;
     });
     Object.assign(row, saved);
-    if (drafts.get(row.key) !== text) return; // More was typed meanwhile.
+    if (drafts.get(row.number) !== text) return; // More was typed meanwhile.
     setDraft(row, null);
     draw(row);
     moveTo(page.rows.indexOf(row) + 1);
@@ -211,9 +223,9 @@ function saveDraft(row) {
 }
 
 function setDraft(row, text) {
-  if (text == null) drafts.delete(row.key);
-  else drafts.set(row.key, text);
-  sessionStorage.drafts = JSON.stringify([...drafts]);
+  if (text == null) drafts.delete(row.number);
+  else drafts.set(row.number, text);
+  sessionStorage[`drafts:${about.id}`] = JSON.stringify([...drafts]);
 }
 
 function toggleEditor(row, text) {
@@ -230,7 +242,8 @@ function undo() {
       await save("DELETE", `steps/${last.step}`);
     } finally {
       await load({ number: last.number });
-      if (page.rows[current]?.number !== last.number)
+      // To leave a sample would show the verdicts, which would sway the labels after.
+      if (page.rows[current]?.number !== last.number && !page.sample)
         await load({ number: last.number }, { sample: 0 });
     }
   });
@@ -245,18 +258,19 @@ const whenFree =
   };
 const act = {
   keep: whenFree((row) =>
-    drafts.has(row.key) ? saveDraft(row) : decide(row, row.text ? "edit" : "keep", row.text),
+    drafts.has(row.number) ? saveDraft(row) : decide(row, row.text ? "edit" : "keep", row.text),
   ),
-  drop: whenFree((row) => (setDraft(row, null), decide(row, "drop"))),
+  drop: whenFree((row) => (setDraft(row, null), decide(row, "drop", row.text))),
+  reset: whenFree((row) => decide(row, null)),
   accept: whenFree(
     (row) =>
       row.repair &&
       !page.sample &&
       !row.text &&
-      !drafts.has(row.key) &&
+      !drafts.has(row.number) &&
       decide(row, "edit", row.repair),
   ),
-  edit: whenFree((row) => toggleEditor(row, drafts.get(row.key) ?? row.text ?? row.claim ?? "")),
+  edit: whenFree((row) => toggleEditor(row, drafts.get(row.number) ?? row.text ?? row.claim ?? "")),
   cancel: whenFree((row) => toggleEditor(row, null)),
   type: setDraft,
 };
@@ -290,7 +304,7 @@ function changeView(event) {
     document.activeElement.blur();
   exclusively(async () => {
     if (event.target === view.column)
-      view.value.value = (await about).columns[view.column.value]?.[0] ?? "";
+      view.value.value = about.columns[view.column.value]?.[0] ?? "";
     await load({}, view.sample.value === "0" ? chosenView() : { sample: view.sample.value });
   });
 }
@@ -305,10 +319,17 @@ byId("next").onclick = whenFree(() => turnPage(true));
 byId("zoom").onclick = () => byId("zoom").close();
 offerExport(async () => {
   await pending;
-  const open = page.rows.find((row) => drafts.has(row.key));
-  if (!open) return;
-  select(page.rows.indexOf(open));
+  const [number] = drafts.keys();
+  if (!number) return;
+  const place = () => page.rows.findIndex((row) => row.number === number);
+  if (place() < 0) await load({ number });
+  if (place() < 0) await load({ number }, { sample: 0 });
+  select(place());
   throw new Error("Save or cancel this edit first.");
 });
+byId("legend").append(
+  legend(["neutral", "contradiction", "comment", "refusal"]),
+  element("p", {}, "Plain text is Supported. The shaded words are those that fail."),
+);
 const { number, ...shown } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 exclusively(() => load(Number(number) ? { number } : {}, shown));

@@ -10,14 +10,20 @@ import {
   onShortcut,
   randomId,
   save,
+  say,
   send,
 } from "./common.js";
+import { Places } from "./places.js";
 
 const KEYS = "1234567890abcdefghijklmnopqrstuvwxyz";
 
-let about, storageKey, token, screen;
+const LOADING_MS = 20_000;
+
+let about, places, token, screen;
+/** The places that there were when Welcome came up. */
+let placesSeen = [];
 let busy = false;
-let clicked = -Infinity;
+let pressed = -Infinity;
 
 const asMe = () => ({ "X-Participant": token ?? "" });
 const chosenTags = () =>
@@ -38,14 +44,12 @@ async function once(step) {
 }
 
 async function showScreen() {
-  const next = await ask("GET", "screen", null, { headers: asMe() });
-  const photo = next.has_photo && (await photoAt(next.position));
-  // A screen that came up within a double click could be answered by its second half.
-  await new Promise((done) => setTimeout(done, clicked + DOUBLE_CLICK_MS - performance.now()));
+  const [next, photo] = await nextScreen();
+  // A screen that came up within a double press could be answered by its second half.
+  await new Promise((done) => setTimeout(done, pressed + DOUBLE_CLICK_MS - performance.now()));
   screen = next;
-  // It outlasts a reload, but is not there for the next person who opens the link.
-  history.replaceState({ [storageKey]: token }, "");
   if (screen.code) return showEnd();
+  remember({ token });
   const named = (name, text) =>
     element("p", { className: "claim" }, element("span", { className: "hint" }, `${name}\n`), text);
   const isLacking = screen.has_photo && !photo;
@@ -60,7 +64,7 @@ async function showScreen() {
   );
   fill(
     byId("choices"),
-    isLacking ? button("Skip this item", skip) : about.choices.map(choiceButton),
+    isLacking ? button("Skip this item", skip) : screen.choices.map(choiceButton),
   );
   byId("question").textContent = isLacking ? "Please go on to the next." : screen.question;
   byId("place").textContent = `${screen.position + 1} of ${screen.total}`;
@@ -69,11 +73,27 @@ async function showScreen() {
   show("trial");
 }
 
-async function photoAt(position) {
+async function nextScreen() {
+  const options = { headers: asMe(), signal: AbortSignal.timeout(LOADING_MS) };
+  const slow = setTimeout(() => say("Loading…"), 1000);
   try {
-    const content = await (
-      await send("GET", `photo?position=${position}`, null, { headers: asMe() })
-    ).blob();
+    const next = await ask("GET", "screen", null, options);
+    return [next, next.has_photo && (await photoAt(next.position, options))];
+  } catch (error) {
+    show("stalled");
+    throw error.status ? error : new Error("The server did not answer.");
+  } finally {
+    clearTimeout(slow);
+    say("");
+  }
+}
+
+/** It outlasts a reload of this page, and nothing else. */
+const remember = (state) => history.replaceState(state && { [places.key]: state }, "");
+
+async function photoAt(position, options) {
+  try {
+    const content = await (await send("GET", `photo?position=${position}`, null, options)).blob();
     const picture = element("img", { src: URL.createObjectURL(content), alt: "The photo" });
     await picture.decode();
     return picture;
@@ -82,12 +102,41 @@ async function photoAt(position) {
   }
 }
 
+/** With no id, a code is shown in one tab only: the next person may sit down at another. */
 function showEnd() {
-  if (!about.platform_id && localStorage.getItem(storageKey) === token)
-    localStorage.removeItem(storageKey);
+  const isOwed = places.tokens.includes(token) || history.state?.[places.key]?.hasCode;
+  if (!about.platform_id && !isOwed) return showWelcome();
+  if (!about.platform_id) places.remove(token);
+  remember({ token, hasCode: true });
   byId("code").textContent = screen.code;
   byId("hand-over").hidden = Boolean(about.platform_id);
   show("end");
+}
+
+function showWelcome() {
+  [token, placesSeen, byId("code").textContent] = [null, places.tokens, ""];
+  remember(null);
+  show("welcome");
+}
+
+/** Offers each place that this browser holds, or else a new start. */
+async function offerPlaces() {
+  const begun = [];
+  for (const own of places.tokens) {
+    const at = await screenOf(own);
+    if (!at) continue;
+    const where = at.code ? "to my completion code" : `from item ${at.position + 1} of ${at.total}`;
+    begun.push(button(`Yes, go on ${where}`, () => once(() => goOn(own))));
+    if (about.platform_id) return goOn(own);
+  }
+  if (!begun.length) return showWelcome();
+  fill(byId("begun"), begun.toReversed());
+  show("back");
+}
+
+function goOn(own) {
+  token = own;
+  return showScreen();
 }
 
 function choiceButton({ name, meaning, example }, place) {
@@ -104,7 +153,6 @@ function choiceButton({ name, meaning, example }, place) {
     if (about.kind !== "tagging") return answer([name]);
     if (busy || detail > 1) return;
     own.ariaPressed = own.ariaPressed !== "true";
-    if (detail) byId("trial").focus({ preventScroll: true }); // Or Enter would take the tag back.
     nameSubmit();
   };
   return own;
@@ -115,65 +163,68 @@ const nameSubmit = () =>
 
 function answer(chosen) {
   return once(async () => {
-    await save("POST", "answer", { position: screen.position, chosen }, asMe());
-    await showScreen().catch((error) => {
-      throw new Error(
-        `Your answer is saved, but the next item did not come. Reload the page. ${error.message}`,
-      );
-    });
+    try {
+      await save("POST", "answer", { position: screen.position, chosen }, asMe());
+    } catch (error) {
+      // It was answered in another tab, or its choices have been renamed.
+      if ([409, 422].includes(error.status)) await showScreen();
+      throw error;
+    }
+    await showScreen();
   });
 }
 
-/** Whether the study knows this token. Another study may have been served at this address. */
-async function tryToken(given) {
-  token = given;
+/** Nothing, if the study does not know the token: another may have been served at this address. */
+async function screenOf(own) {
   try {
-    return given && (await ask("GET", "screen", null, { headers: asMe() }));
+    return own && (await ask("GET", "screen", null, { headers: { "X-Participant": own } }));
   } catch (error) {
     if (error.status !== 401) throw error;
   }
 }
 
-async function begin() {
+async function showTexts() {
   about = await ask("GET", `about${location.search}`);
-  storageKey = `groundnli-participant:${about.id}:${about.platform_id ?? ""}`;
   for (const own of document.querySelectorAll(".instructions"))
     own.textContent = about.instructions;
   byId("consent").textContent = about.consent;
   byId("submit").hidden = about.kind !== "tagging";
-  const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
-  if (isReload && (await tryToken(history.state?.[storageKey]))) return showScreen();
-  const firstReleaseKey = `groundnli-participant:${about.platform_id ?? ""}`;
-  const known = await tryToken(
-    localStorage.getItem(storageKey) ?? localStorage.getItem(firstReleaseKey),
-  );
-  if (known && about.platform_id) await showScreen();
-  else if (known && !known.code) show("back");
-  else {
-    if (known) localStorage.removeItem(storageKey);
-    show("welcome");
-  }
+  byId("shown").classList.toggle("staying", about.kind === "tagging");
 }
 
-byId("agree").onclick = () =>
-  once(async () => {
-    localStorage.setItem(storageKey, (token = localStorage.getItem(storageKey) ?? randomId()));
-    ({ token } = await (
-      await save("POST", "join", { platform_id: about.platform_id, token })
-    ).json());
-    localStorage.setItem(storageKey, token);
-    await showScreen();
-  });
-byId("resume").onclick = () => once(showScreen);
-byId("submit").onclick = () => answer(chosenTags());
-for (const own of document.querySelectorAll(".anew")) {
-  own.onclick = () => {
-    localStorage.removeItem(storageKey);
-    history.replaceState(null, "");
-    show("welcome");
-  };
+async function begin() {
+  await showTexts();
+  places = new Places(about);
+  const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
+  const own = isReload && history.state?.[places.key]?.token;
+  if (await screenOf(own)) return goOn(own);
+  remember(null);
+  await offerPlaces();
 }
-addEventListener("click", ({ detail, timeStamp }) => detail && (clicked = timeStamp), true);
+
+async function join() {
+  // Someone has begun in another tab meanwhile, who may or may not be this person.
+  if (places.tokens.some((own) => own !== token && !placesSeen.includes(own))) return offerPlaces();
+  places.add((token ??= randomId())); // So that trying again makes no second participant.
+  const { platform_id, consent_hash } = about;
+  const response = await save("POST", "join", { platform_id, consent_hash, token }).catch(
+    async (error) => {
+      if (error.status === 409) await showTexts();
+      throw error;
+    },
+  );
+  places.add((token = (await response.json()).token));
+  await showScreen();
+}
+
+byId("agree").onclick = () => once(join);
+byId("retry").onclick = () => once(showScreen);
+byId("submit").onclick = () => answer(chosenTags());
+for (const own of document.querySelectorAll(".anew")) own.onclick = showWelcome;
+// The Back button may bring back the page as it was left, with a code on it.
+onpageshow = ({ persisted }) => persisted && !about.platform_id && once(offerPlaces);
+onpagehide = () => about?.platform_id || (byId("code").textContent = "");
+addEventListener("click", ({ detail, timeStamp }) => detail && (pressed = timeStamp), true);
 document.onvisibilitychange = () => {
   if (document.hidden || byId("trial").hidden) return;
   once(async () => {
@@ -182,15 +233,20 @@ document.onvisibilitychange = () => {
   });
 };
 
-onShortcut((key, { repeat, target }) => {
+onShortcut((key, { repeat, target, timeStamp }) => {
   if (byId("trial").hidden || repeat) return false;
   if (key === "enter") {
-    if (about.kind !== "tagging" || target.closest("button, summary")) return false;
+    // Once a tag is chosen, Enter goes on, as the button then says. Space chooses more.
+    const goesOn = target.closest("#choices") && chosenTags().length;
+    if (about.kind !== "tagging" || (target.closest("button, summary") && !goesOn)) return false;
     byId("submit")[chosenTags().length ? "click" : "focus"]();
     return true;
   }
   const own = key.length === 1 && byId("choices").children[KEYS.indexOf(key)];
-  if (own) own.click();
+  if (own && !busy) {
+    pressed = timeStamp;
+    own.click();
+  }
   return Boolean(own);
 });
 

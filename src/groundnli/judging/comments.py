@@ -1,0 +1,55 @@
+"""The things that a comment names in passing, as "I love how the elephant waves" does."""
+
+from collections.abc import Callable, Sequence
+
+from more_itertools import flatten
+
+from groundnli.claims.lexicon import singularize
+from groundnli.claims.negation import assertions_of
+from groundnli.claims.tagging import Tokens, is_clause, noun_phrases, tagged, text_of
+from groundnli.claims.wording import FRAME_WORDS
+from groundnli.judging.kinds import Kinds
+
+CONCRETE_FROM = 0.5
+"""The probability from which a noun is taken for a thing or a place."""
+VISIBLE_FROM = 0.7
+"""The same for a clause inside a comment, that a photo can show it."""
+
+_COLOURS = frozenset(
+    "black blue brown gray green grey orange pink purple red violet white yellow".split()
+)
+
+
+def hidden_things(
+    comments: Sequence[str], classify: Callable[[Sequence[str]], list[Kinds]]
+) -> list[list[str]]:
+    """Each comment's concrete noun phrases and visible clauses, but none that it denies."""
+    affirmed = [
+        [tagged(a.text.rstrip(".?")) for a in assertions_of(c) if a.holds] for c in comments
+    ]
+    candidates = [[own for tokens in texts for own in _candidates(tokens)] for texts in affirmed]
+    gists = list(dict.fromkeys(map(_gist, flatten(candidates))))
+    kinds = dict(zip(gists, classify(gists), strict=True))
+
+    def can_be_seen(tokens: Tokens) -> bool:
+        own = kinds[_gist(tokens)]
+        if not _COLOURS.isdisjoint(token.word for token in tokens):
+            return True
+        return own.visible > VISIBLE_FROM if is_clause(tokens) else own.concrete > CONCRETE_FROM
+
+    return [list(dict.fromkeys(map(text_of, filter(can_be_seen, own)))) for own in candidates]
+
+
+def _candidates(tokens: Tokens) -> list[Tokens]:
+    """Its noun phrases, and the last clause that it has inside it."""
+    phrases = [own for own in noun_phrases(tokens) if own[-1].word not in FRAME_WORDS]
+    rests = (tokens[tokens.index(phrase[0]) :] for phrase in phrases)
+    clauses = [rest for rest in rests if len(rest) < len(tokens) and is_clause(rest)]
+    in_phrases = set(flatten(phrases))
+    has_loose_colour = any(token.word in _COLOURS and token not in in_phrases for token in tokens)
+    return [*phrases, *(clauses[-1:] or [tokens] * has_loose_colour)]
+
+
+def _gist(tokens: Tokens) -> str:
+    """What is classified: a clause whole, and of a phrase its noun."""
+    return f"{text_of(tokens)}." if is_clause(tokens) else singularize(tokens[-1].word) or "it"
