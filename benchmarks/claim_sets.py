@@ -25,6 +25,7 @@ from groundnli.jobs.datasets import Dataset
 
 SNLI_PAIRS = {"dev": 270, "test": 450}
 DESCRIBED_PHOTOS = 25
+QUOTED_PHOTOS = 25
 
 
 def labelled(path, images=None, limit=None):
@@ -103,6 +104,28 @@ def description_twins(data, split):
             spans = [(found.start(), found.start() + len(new), "false")]
             rows.append(replace(true, claim=claim, label=False, spans=spans))
     return rows
+
+
+def quotations(data, split):
+    """Print that people quoted in their descriptions, two from a picture. A twin has a digit
+    changed or, with none, a word from another quotation."""
+    draw, rows, claims = random.Random(0), json_lines(data / f"descriptions/{split}.jsonl"), []
+    quoted = [
+        re.findall(r'["\u201c](\w[ -!#-~]{2,40}?)[,.]?["\u201d]', row["description"])
+        for row in rows
+    ]
+    words = sorted({word for own in quoted for word in " ".join(own).split() if word.isalpha()})
+    for row, texts in [pair for pair in zip(rows, quoted, strict=True) if pair[1]][:QUOTED_PHOTOS]:
+        for text in texts[:2]:
+            twin = re.sub(r"\d", lambda digit: str((int(digit[0]) + 3) % 10), text, count=1)
+            new = draw.choice([word for word in words if word not in row["description"]])
+            twin = twin if twin != text else " ".join([*text.split()[:-1], new])
+            image = data / "descriptions/photos" / row["image"]
+            claims += [
+                Example(f'The picture has the words "{own}".', image=image, label=own == text)
+                for own in (text, twin)
+            ]
+    return claims
 
 
 def objects(data, split):

@@ -15,6 +15,7 @@ from statistics import fmean
 
 import claim_sets
 import numpy as np
+from drawn_print import drawn_claims
 from more_itertools import map_reduce
 
 import groundnli
@@ -121,6 +122,25 @@ def objects(judge, data, split):
     }
 
 
+def drawn_print(judge, _, split):
+    """For each wording, and for all: the shares of true and of false claims that are supported."""
+    verdicts = judge_all(judge, drawn_claims(split))
+    groups = {**map_reduce(verdicts, lambda v: v.example.group), f"all {len(verdicts)}": verdicts}
+    return {
+        name: [labelled_as("entailment", own[first::2]) for first in (0, 1)]
+        for name, own in groups.items()
+    }
+
+
+def quoted_print(judge, data, split):
+    verdicts = judge_all(judge, claim_sets.quotations(data, split))
+    return {
+        "quotations": len(verdicts) // 2,
+        "supported: true, false": [labelled_as("entailment", verdicts[n::2]) for n in (0, 1)],
+        "true ones contradicted": labelled_as("contradiction", verdicts[::2]),
+    }
+
+
 def snli(judge, data, split):
     pairs = claim_sets.snli(data, split)
     others = claim_sets.with_another_snli_caption(data, pairs)
@@ -152,7 +172,10 @@ def behaviour(judge, data, _):
     }
 
 
-def main(description=__doc__, sections=(captions, titles, descriptions, objects, snli, behaviour)):
+SECTIONS = (captions, titles, descriptions, objects, drawn_print, quoted_print, snli, behaviour)
+
+
+def main(description=__doc__, sections=SECTIONS):
     named = {section.__name__: section for section in sections}
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path)

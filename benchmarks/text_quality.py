@@ -2,8 +2,8 @@
 
 python benchmarks/text_quality.py DATA [SECTION ...] [--preset balanced] [--split test]
 
-DATA has answers/, documents/ and sugarcrepe/. The claims of forms.jsonl are model-labelled, and
-are about COCO photos of SugarCrepe's test set.
+DATA has answers/, documents/, records/ and sugarcrepe/. The claims of forms.jsonl are
+model-labelled, and are about COCO photos of SugarCrepe's test set.
 """
 
 from dataclasses import replace
@@ -12,10 +12,13 @@ from pathlib import Path
 from statistics import fmean
 
 import claim_sets
+import numpy as np
 from more_itertools import map_reduce
 from photo_quality import calibration_error, labelled_as, main
 from sklearn.metrics import roc_auc_score
 
+from groundnli.claims.overlap import stems_in
+from groundnli.claims.sentences import sentence_spans
 from groundnli.evaluation.spans import is_false, is_subjective, measure_spans
 from groundnli.evaluation.statistics.metrics import correctness, measure
 from groundnli.jobs.judging import judge_all
@@ -48,6 +51,8 @@ def long_text_figures(judge, rows):
             len(facts),
             calibration_error(*zip(*facts, strict=True)),
         ],
+        "sentences: auroc of word overlap": overlap_auroc(rows),
+        "false sentences flagged at 8% of true ones": flagged_at(verdicts, judge.claim_model, 0.08),
         "all rows: auroc": roc_auc_score(labels, [verdict.support for verdict in verdicts]),
         "all rows: auroc of length": roc_auc_score(labels, [-words(v) for v in verdicts]),
         "all rows: auroc at like length": fmean(alike),
@@ -60,6 +65,35 @@ def answers(judge, data, split):
 
 def documents(judge, data, split):
     return long_text_figures(judge, claim_sets.documents(data, split))
+
+
+def records(judge, data, split):
+    return long_text_figures(judge, claim_sets.records(data, split))
+
+
+def overlap_auroc(rows):
+    """Of sentences, by the share of their content words that the premise has."""
+    scored = [
+        (
+            not is_false(row, span),
+            fmean([s in known for s in stems_in(row.claim[slice(*span)])] or [1]),
+        )
+        for row in rows
+        for known in [set(stems_in(row.premise or ""))]
+        for span in sentence_spans(row.claim)
+    ]
+    return roc_auc_score(*zip(*scored, strict=True))
+
+
+def flagged_at(verdicts, claim_model, share):
+    """The false sentences that are under the support that only this share of true ones are."""
+    supports = {True: [], False: []}
+    for verdict in verdicts:
+        for start, end in sentence_spans(verdict.example.claim):
+            facts = [p.probabilities for p in verdict.facts if start <= p.start and p.end <= end]
+            support = claim_model.probabilities(facts)["entailment"] if facts else 1
+            supports[is_false(verdict.example, (start, end))].append(support)
+    return float((np.array(supports[True]) < np.quantile(supports[False], share)).mean())
 
 
 def copies(judge, data, split):
@@ -106,4 +140,4 @@ def forms(judge, data, _):
 
 
 if __name__ == "__main__":
-    main(__doc__, (answers, documents, copies, both, forms))
+    main(__doc__, (answers, documents, records, copies, both, forms))

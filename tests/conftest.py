@@ -6,7 +6,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from fake_backends import FakeEncoder, FakeOcr, FakeText, FakeVision, kinds_by_cue
+from fake_backends import FakeEncoder, FakeOcr, FakeText, FakeVision, kinds_by_cue, without_cues
 from helpers import WordJudge
 from hypothesis import settings
 from PIL import Image
@@ -21,6 +21,7 @@ from groundnli.judging.calibration.stored import save_calibration
 from groundnli.loading import JudgeSpec
 from groundnli.runtime.files import cache_folder
 from groundnli.runtime.hub import PINNED
+from groundnli.values import finding
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -103,7 +104,12 @@ def backends(monkeypatch):
     monkeypatch.setattr(Backends, "ocr", fakes.ocr)
     monkeypatch.setattr(Backends, "identity", identity)
     monkeypatch.setattr("groundnli.judging.splitting.kinds_of", kinds_by_cue)
-    return fakes
+    # A cue such as "m2.5" is for the fakes alone, and is no value that a source must hold.
+    values = finding._values
+    monkeypatch.setattr(finding, "_values", lambda text: values(without_cues(text)))
+    finding.values_in.cache_clear()
+    yield fakes
+    finding.values_in.cache_clear()
 
 
 @pytest.fixture

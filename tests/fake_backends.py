@@ -24,6 +24,11 @@ def words(text):
     return set(re.findall(r"\w+", text.lower()))
 
 
+def without_cues(text):
+    cue = r"\b(?:m-?|[ec]|owns|cosy|chatty)\d[\d.]*|(?<=wall )\d+(?=\.)"
+    return re.sub(cue, lambda found: " " * len(found[0]), text)
+
+
 def _margin(question, false_words):
     if given := re.findall(r"\bm(-?\d+(?:\.\d+)?)", question, re.IGNORECASE):
         return float(given[0])

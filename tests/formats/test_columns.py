@@ -10,6 +10,7 @@ from helpers import write
 from pyarrow import parquet
 
 from groundnli import GroundnliError, read_examples
+from groundnli.claims.overlap import words_in
 from groundnli.formats.examples import ExampleFile
 from groundnli.formats.results import read_results
 from groundnli.formats.sources import input_of
@@ -135,8 +136,8 @@ def test_results_with_no_mapping_point_at_the_column_that_their_release_judged(t
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
-        (["check", "--premise", "a", "--premise=b", "claim"], "--premise"),
-        (["check", "--input", "a", "--column", "claim=a", "--column", "Claim=b"], "Claim="),
+        (["check", "--question", "a", "--question=b", "claim"], "--question"),
+        (["check", "--input", "a", "--column", "image=a", "--column", "Image=b"], "Image="),
         (["filter", "r.jsonl", "--output", "a", "--output", "a"], "--output"),
         (["data", "stats", "a", "--images", "a", "--images", "b"], "--images"),
     ],
@@ -152,16 +153,13 @@ def test_flags_and_claims_may_repeat(cli, word_judge):
 
 @pytest.mark.parametrize(
     ("premise", "column"),
-    [(["a", "b"], "contexts"), (["a", "b"], "contexts.*"), ({"city": "Oslo"}, "contexts")],
+    [(["a", "b"], "contexts"), (["a", "b"], "contexts.*"), ({"a": "b"}, "contexts")],
 )
 def test_a_premise_of_several_texts_is_never_read_in_part(tmp_path, premise, column):
     record, columns = {"contexts": premise, "captions": ["x", "y"]}, {"premise": column}
-    with pytest.raises(GroundnliError, match="premise must be one text"):
-        read_examples(table(tmp_path, record), columns=columns)
-    sound = {"contexts": ["a"] if "*" in column else "a", "captions": ["x"]}
-    first, *others = read_examples(table(tmp_path, sound, record), columns=columns)
-    assert first.problem is None
-    assert ["premise must be one text" in example.problem for example in others] == [True, True]
+    first, second = read_examples(table(tmp_path, record), columns=columns)
+    assert first.premise == second.premise
+    assert words_in(first.premise) == ["a", "b"]
 
 
 def test_paths_through_the_claims_list_give_each_claim_its_own_values(tmp_path):

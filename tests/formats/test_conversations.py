@@ -95,7 +95,7 @@ def test_a_layout_gives_its_question_and_photo_with_no_option(tmp_path, layout):
     (example,) = read(tmp_path, LAYOUTS[layout])
     assert example.problem is None
     assert example.claim == SAY
-    assert example.question == ASK
+    assert example.question.rpartition("User: ")[2] == ASK
     assert example.image == tmp_path / PHOTO
 
 

@@ -24,7 +24,7 @@ def _made_up_scores(monkeypatch, cli, photos, backends):
     """The text model is sure and right on a pair's own premise, and silent on any other."""
     monkeypatch.setattr("groundnli.judging.backends.model_type", lambda _: "idefics3")
     ask = backends.text._probabilities
-    backends.text._probabilities = lambda p, c: ask(p, c if p == "own" else SURE["neutral"])
+    backends.text._probabilities = lambda p, c: ask(p, c if p == "own." else SURE["neutral"])
     noise = random.Random(0).gauss
     # Yes means contradiction here, so only a fitted model can get these right.
     rows = [

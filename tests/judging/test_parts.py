@@ -176,7 +176,7 @@ def test_evaluate_and_calibrate_read_spans(cli, backends, photos):
 
 
 def test_phrases_are_asked_about_only_for_a_doubtful_part_and_only_once(backends, photos):
-    claim = "A red wall with a door. A dog sits by a window. A cat sits by a window. It is cosy."
+    claim = "A red wall with a door. A dog sits by a window. A cat sits by a window. How cosy."
     verdict = groundnli.load_judge().check(claim, photos / "red.png")
     asked = [question.split('"')[1] for query in backends.vision.asked for question in query[1]]
     assert len(asked) == len(set(asked))

@@ -10,6 +10,7 @@ from groundnli import Example, GroundnliError
 from groundnli.loading import JudgeSpec
 from groundnli.tuning.claims import blind_auroc, claims_of
 from groundnli.tuning.photos import Box, Claim, TrainingPhoto, training_photos
+from groundnli.tuning.rewording import with_negation
 from groundnli.tuning.templates import Templates
 
 pytestmark = pytest.mark.usefixtures("backends")
@@ -43,8 +44,8 @@ def claims():
 def test_a_caption_is_split_into_facts_and_loses_its_comments():
     claim = "The image shows a wall. It feels cosy. There is no dog. A mayor owns it."
     (photo,) = photos_of(Example(claim, image="a.png", label=True))
-    assert texts(photo.captions) == ["A wall"]
-    assert texts(photo.false) == ["There is a dog"]
+    assert texts(photo.captions) == ["The image shows a wall"]
+    assert texts(photo.false) == ["Dog"]
 
 
 def test_labels_spans_and_questions_say_what_is_false():
@@ -69,9 +70,20 @@ def test_a_twin_differs_in_the_word_that_it_names_and_contradicts_its_caption(cl
     twins = [(p, c) for p, own in claims for c in own if c.kind == "replaced"]
     assert len(twins) > 60
     for photo, twin in twins:
-        pairs = list(enumerate(zip(photo.captions[0], twin.words, strict=True)))
-        assert tuple(n for n, (old, new) in pairs if old != new) == twin.false_words == (1,)
-        assert twin.words[1] in COLOURS
+        (place,) = twin.false_words  # A lead-in may come before the caption's words.
+        assert twin.words[place] in set(COLOURS) - set(photo.captions[0])
+        assert twin.words[place + 1 :] == photo.captions[0][2:]
+
+
+def test_a_not_swaps_the_labels_and_a_true_denial_does_not():
+    true = Claim(tuple("A man is riding a horse".split()), True, "caption")
+    twin = Claim((*true.words[:-1], "cow"), False, "replaced", (5,))
+    made = {c for seed in range(99) for c in with_negation(true, twin, ["hat"], Random(seed))}
+    labels = {" ".join(claim.words): claim.is_true for claim in made}
+    assert labels["A man is not riding a cow"]
+    assert not labels["A man is not riding a horse"]
+    assert all(is_true == ("horse" in text) for text, is_true in labels.items() if "hat" in text)
+    assert {claim.words[n] for claim in made for n in claim.false_words} == {"cow", "horse"}
 
 
 def test_the_templates_say_what_the_boxes_do(claims):
@@ -82,7 +94,7 @@ def test_the_templates_say_what_the_boxes_do(claims):
             kinds[claim.kind] += 1
             text = " ".join(claim.words).lower()
             named = {thing for thing in THINGS if thing in text}
-            if claim.kind in ("presence", "negation"):
+            if claim.kind in ("presence", "negation") and named:
                 assert claim.is_true == ((named <= counts.keys()) == (claim.kind == "presence"))
             if claim.kind == "count":
                 (said,) = (numbers[word] for word in text.split() if word in numbers)

@@ -124,7 +124,10 @@ def test_a_busy_model_leaves_health_answering_and_a_full_queue_says_when_to_retr
 def test_explaining_streams_progress_and_frees_its_place(client):
     response = client.post("/v1/explain", json={"image": encoded(png()), "claim": "red"})
     *steps, last = map(json.loads, response.text.splitlines())
-    assert ([step["done"] for step in steps], list(last)) == (list(range(1, 17)), ["overlay"])
+    assert ([step["done"] for step in steps], list(last)) == (
+        list(range(1, 17)),
+        ["overlay", "matters"],
+    )
     assert client.get("/v1/health").json()["queued"] == 0
 
 

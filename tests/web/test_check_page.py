@@ -1,6 +1,8 @@
+import json
 import mimetypes
 import socket
 import subprocess
+from base64 import b64encode
 from contextlib import ExitStack
 
 import httpx
@@ -9,6 +11,7 @@ from fastapi.testclient import TestClient
 from playwright.sync_api import expect
 from servers import running
 
+from groundnli.formats.photos import blank_photo
 from groundnli.web.site import Access, new_site
 
 HOSTILE = "<script>document.title='run'</script><img src=x> is red."
@@ -54,6 +57,8 @@ def test_the_whole_job_by_mouse_on_a_phone(phone, opened, is_usable):
     detail = page.locator("#detail")
     expect(detail).to_contain_text("The photo: Supported (80%)Your text: Contradicted (80%)")
     expect(detail.locator("blockquote mark")).to_have_text("All is blue.")
+    line = {"overlay": b64encode(blank_photo()).decode(), "matters": True}
+    page.route("**/v1/explain", lambda route: route.fulfill(body=json.dumps(line) + "\n"))
     page.get_by_role("button", name="Where did it look?").click()
     expect(page.get_by_alt_text("Where it looked")).to_be_in_viewport()
     page.get_by_role("button", name="Copy the repaired text").click()
@@ -111,13 +116,74 @@ def test_picking_and_pasting_lose_nothing(opened, photos):
     (photos / "empty.png").touch()
     page.set_input_files("#photo", photos / "empty.png")
     expect(page.get_by_role("alert")).to_contain_text("empty.png is empty")
+    page.get_by_role("alert").click()
     page.get_by_label("Question").focus()
     assert page.evaluate(PASTE, "The browser inserts this.")
     expect(page.locator("#invitation")).to_have_text("red.png")
     page.get_by_role("heading").click()
     page.evaluate(PASTE, "A caption.")
-    expect(page.locator("#invitation")).to_have_text("pasted.png")
+    expect(page.locator("#invitation")).to_have_text("red.png")
     expect(page.get_by_label("Claims to check")).to_have_value("A caption.")
+    page.evaluate(PASTE, "")
+    expect(page.locator("#invitation")).to_have_text("pasted.png")
+
+
+def test_typing_cancels_no_check_and_an_example_loses_no_text(opened):
+    page = opened
+    check(page, "It is slow slow and red.")
+    page.get_by_label("Claims to check").press_sequentially(" More")
+    expect(page.locator("#earlier")).to_be_visible()
+    page.get_by_role("button", name="a record").click()
+    expect(page.locator("#result .claim")).to_contain_text("B-2207")
+    page.get_by_role("button", name="Bring back what I typed").click()
+    expect(page.get_by_label("Claims to check")).to_have_value("It is slow slow and red. More")
+    expect(page.locator("#invitation")).to_have_text("red.png")
+
+
+def test_the_page_outlives_a_failed_start_and_a_failed_suggestion(page, serve, photos):
+    page.route("**/v1/health", lambda route: route.abort(), times=1)
+    page.route("**/v1/generate", lambda route: route.abort())
+    page.goto(serve()[0])
+    page.get_by_role("alert").click()
+    page.set_input_files("#photo", photos / "red.png")
+    check(page, "Ein Hund läuft über die Wiese.")
+    expect(page.locator("#result")).to_contain_text("does not look like English")
+    page.get_by_role("button", name="Suggest a true one").click()
+    page.get_by_role("alert").click()
+    page.get_by_role("button", name="Where did it look?").click()
+    expect(page.locator("#detail")).to_contain_text("No one region matters")
+    check(page, "red " * 3000)
+    expect(page.get_by_role("alert")).to_contain_text("characters; the limit is 10,000")
+
+
+def test_a_fact_shows_its_passage_and_its_print_and_a_refusal_looks_different(opened, is_usable):
+    page = opened
+    fact = {"start": 0, "end": 4, "kind": "fact", "label": "entailment", "passages": [[6, 10]]}
+    fact["rests_on"] = [{"passage": 2}, {"print": "TOTAL 20.10", "box": [0, 0.5, 1, 1]}]
+    refusal = {"start": 5, "end": 9, "kind": "refusal", "label": "neutral"}
+    verdict = {"label": "neutral", "premise": "One.\n\nTwo.", "parts": [fact, refusal]}
+    page.route("**/v1/check", lambda route: route.fulfill(json={"verdicts": [verdict]}))
+    page.get_by_label("Text that you trust").fill("One.")
+    page.get_by_role("button", name="Add a passage").click()
+    page.keyboard.type("Two.")
+    with page.expect_request("**/v1/check"):
+        check(page, "Fact nope")
+    expect(page.locator(".legend span")).to_have_text(["Supported: 1", "Refusal: 1"])
+    page.get_by_role("button", name="Supported: Fact").click()
+    expect(page.locator("#detail")).to_contain_text("against passage 2:")
+    expect(page.locator("#detail mark")).to_have_text("Two.")
+    expect(page.locator("#detail")).to_contain_text("TOTAL 20.10")
+    expect(page.locator(".located div")).to_have_count(1)
+    assert is_usable(page)
+
+
+def test_several_passages_reach_the_judge_as_a_list(page, serve):
+    page.goto(serve()[0])
+    page.get_by_label("Text that you trust").fill("One.")
+    page.get_by_role("button", name="Add a passage").click()
+    page.keyboard.type("All is blue.")
+    check(page, "It is blue.")
+    expect(page.locator("#detail mark")).to_have_text("All is blue.")
 
 
 def test_a_judge_with_no_parts_gets_sentences_and_all_stays_text(page, serve, photos):

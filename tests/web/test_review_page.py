@@ -252,3 +252,63 @@ def test_typing_a_new_search_decides_nothing(page, checked, review):
     press(page, *"door", "Enter")
     expect(page.locator(".claim")).to_have_text([MIXED])
     assert decisions() == {}
+
+
+def test_a_tab_writes_nothing_into_the_next_data_set_on_its_port(page, checked):
+    first, second = checked(), checked(many(5), output="other.jsonl")
+    with running("review", first) as (address, _):
+        page.goto(address)
+        settled(page)
+    with running("review", second, port=address.rpartition(":")[2]):
+        press(page, "d")
+        expect(page.get_by_role("alert")).to_contain_text("other results")
+    assert decisions(second) == {}
+
+
+def test_an_export_waits_for_a_fix_on_another_page(page, checked, review):
+    review(checked(many(30)))
+    press(page, "e", "Control+a")
+    page.keyboard.type("Mended.")
+    click(page.locator("header"), "Next")
+    expect(page.locator("#place")).to_have_text("21 to 30 of 30")
+    page.get_by_text("Scores, cut-off and export").click()
+    click(page.locator("#cleaning"), "Export the cleaned set")
+    expect(page.get_by_role("alert")).to_contain_text("Save or cancel this edit")
+    expect(page.get_by_label("Caption")).to_have_value("Mended.")
+    assert not Path("results-clean.csv").exists()
+
+
+def test_an_edit_outlasts_a_drop_until_the_original_is_restored(page, checked, review):
+    review(checked())
+    press(page, "e", "Control+a")
+    page.keyboard.type("Mended.")
+    press(page, "Enter", "ArrowUp", "d", "ArrowUp", "k")
+    expect(card(page, "Mended.")).to_contain_text("Edited")
+    page.wait_for_timeout(300)
+    assert decisions() == {2: ("edit", "Mended.")}
+    click(card(page, "Mended."), "Restore the original")
+    expect(page.locator("#progress")).to_contain_text("0 of 4")
+    expect(card(page, "Row 2")).to_contain_text("The default filter drops it")
+
+
+def test_an_export_has_the_promised_rows_and_its_link_and_cut_off_last(page, checked, review):
+    address = review(checked())
+    press(page, "x", "ArrowRight")
+    page.get_by_label("Also keep a row").check()
+    page.reload()
+    press(page, "x")
+    expect(page.locator("#kept")).to_contain_text("41% keeps 2 of 4 rows")
+    expect(page.locator("#guarantee")).to_contain_text("It needs about 4 more")
+    press(page, "d")  # The slider has the focus, and lets letters through.
+    expect(page.locator("#progress")).to_contain_text("1 of 4")
+    click(page.locator("#cleaning"), "Export the cleaned set")
+    expect(page.locator("#exported")).to_contain_text("Wrote 2 rows")
+    link = page.get_by_role("link", name="results-clean.csv").get_attribute("href")
+    assert httpx.get(f"{review('results.jsonl')}/{link}").status_code == 200
+    assert httpx.get(f"{address}/exports/in.csv").status_code == 404
+
+
+@pytest.mark.parametrize(("search", "numbers"), [("Row 3", [3]), ("door wall", [4])])
+def test_a_search_finds_a_row_by_its_number_and_by_words_that_are_apart(checked, search, numbers):
+    rows = Browser(Review(checked())).page(View(search=search))["rows"]
+    assert [row["number"] for row in rows] == numbers

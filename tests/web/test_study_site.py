@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import sqlite3
 import sys
 import time
@@ -129,7 +130,8 @@ def test_every_acknowledged_answer_survives_a_kill_once(cli, create):
             client.headers["X-Participant"] = token
             for position in range(6):
                 answer = {"position": position, "chosen": ["partly" if resend else "totally"]}
-                client.post("/answer", json=answer).raise_for_status()
+                status = client.post("/answer", json=answer).status_code
+                assert status == 204 or (resend and status == 409)
                 if not resend:
                     acknowledged.add((name, str(position + 1)))
 
@@ -218,6 +220,7 @@ def test_a_place_outlasts_a_second_tab_and_another_study_but_no_code_is_passed_o
         page.keyboard.press("1")
         is_at(page, "2 of 2")
         second.get_by_role("button", name="I agree").click()
+        second.get_by_role("button", name="Yes, go on from item 2 of 2").click()
         is_at(second, "2 of 2")
     second.close()
     port = address.rpartition(":")[2]
@@ -235,6 +238,85 @@ def test_a_place_outlasts_a_second_tab_and_another_study_but_no_code_is_passed_o
         page.goto(address)
         expect(page.get_by_role("button", name="I agree")).to_be_visible()
     assert [p["platform_id"] for p in AnswerStore(StudyFolder(Path("study"))).progress()] == [None]
+
+
+def answer_both(page):
+    for place in ("1 of 2", "2 of 2"):
+        is_at(page, place)
+        page.keyboard.press("1")
+
+
+def test_the_next_person_gets_no_code_by_a_reload_by_back_or_in_a_second_tab(create, page):
+    create("rating", "--items", 2)
+    second = page.context.new_page()
+    with running("study", "serve", "study") as (address, _):
+        agree(page, address)
+        is_at(page, "1 of 2")
+        second.goto(address)
+        second.get_by_role("button", name="Yes, go on").click()
+        answer_both(page)
+        expect(page.locator("#code")).not_to_be_empty()
+        for step in (lambda: page.goto(f"{address}/?"), page.reload, page.go_back, page.reload):
+            step()
+            expect(page.get_by_role("button", name="I agree")).to_be_visible()
+        second.reload()
+        expect(second.get_by_role("button", name="I agree")).to_be_visible()
+        assert page.locator("#code").text_content() == second.locator("#code").text_content() == ""
+
+
+def test_a_dropped_connection_costs_no_code_and_someone_else_no_place(create, page):
+    create("rating", "--items", 2)
+    with running("study", "serve", "study") as (address, _):
+        agree(page, address)
+        is_at(page, "1 of 2")
+        page.keyboard.press("1")
+        is_at(page, "2 of 2")
+        page.route("**/screen", lambda route: route.abort(), times=1)
+        page.keyboard.press("1")
+        expect(page.get_by_role("button", name="Try again")).to_be_visible()
+        page.goto(f"{address}/?")
+        page.get_by_role("button", name="No, I am someone else").click()
+        page.wait_for_timeout(450)
+        page.get_by_role("button", name="I agree").click()
+        is_at(page, "1 of 2")
+        page.goto(address)
+        page.get_by_role("button", name="to my completion code").click()
+        first, _ = AnswerStore(StudyFolder(Path("study"))).progress()
+        expect(page.locator("#code")).to_have_text(first["code"])
+
+
+def test_an_edited_consent_is_shown_and_no_key_answers_an_unseen_item(cli, create, page):
+    create("rating")
+    with running("study", "serve", "study") as (address, _):
+        page.goto(f"{address}/?id=1")
+        expect(page.get_by_role("button", name="I agree")).to_be_visible()
+        design = json.loads(Path("study/study.json").read_text())
+        edits = {"consent": "New terms.", "choices": [{"name": "ja"}, {"name": "nein"}]}
+        Path("study/study.json").write_text(json.dumps(design | edits))
+        page.get_by_role("button", name="I agree").click()
+        expect(page.locator("#consent")).to_have_text("New terms.")
+        page.get_by_role("button", name="I agree").click()
+        is_at(page, "1 of 6")
+        page.keyboard.type("22", delay=150)
+        is_at(page, "2 of 6")
+        me = {
+            "X-Participant": httpx.post(f"{address}/join", json={"platform_id": "1"}).json()[
+                "token"
+            ]
+        }
+        httpx.post(f"{address}/answer", json={"position": 1, "chosen": ["ja"]}, headers=me)
+        page.keyboard.press("2")
+        expect(page.get_by_role("alert")).to_contain_text("your first answer stands")
+        is_at(page, "3 of 6")
+        page.goto(f"{address}/organiser")
+        expect(page.locator("body")).to_have_text(re.compile("^This page is the organiser's"))
+    assert [row["answer"] for row in exported(cli)] == ["nein", "ja"]
+
+
+def test_an_empty_sentence_is_no_item(cli, create):
+    write("secret-b.txt", "", *"abcde")
+    create("rating")
+    assert len(StudyFolder(Path("study")).design.items) == 5
 
 
 def client_of(study):

@@ -125,7 +125,9 @@ class _Splitter:
             self._question = []
         elif is_refusal(text) and len(clauses_of(tokens)) == 1:
             pieces = [replace(whole, role="refusal")]
-        elif is_courtesy(text) and not (sentence.key or (sentence.topics and sentence.is_item)):
+        elif _is_only_courtesy(tokens) and not (
+            sentence.key or (sentence.topics and sentence.is_item)
+        ):
             pieces = [replace(whole, role="empty")]
         elif tokens[-1].text == "?" and not sentence.key:
             pieces = [self._asked(whole, is_alone)]
@@ -201,6 +203,12 @@ class _Splitter:
         statement, holds = field_statement(owner, key, text)
         self._carried.update(t.span for t in topics if has_words_of(statement, t.text))
         return statement, holds
+
+
+def _is_only_courtesy(tokens: Tokens) -> bool:
+    """ "Sorry, I can't help" is made of polite words too."""
+    clauses = (text_of(clause.tokens) for clause in clauses_of(tokens))
+    return is_courtesy(text_of(tokens)) and not any(map(is_refusal, clauses))
 
 
 def _piece(tokens: Tokens, statement: str, sentence: Span) -> Piece:

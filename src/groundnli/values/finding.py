@@ -101,6 +101,10 @@ _MAX_DIGITS = 15
 @lru_cache(maxsize=4096)
 def values_in(text: str) -> tuple[Value, ...]:
     """In order. No character is in two of them."""
+    return _values(text)
+
+
+def _values(text: str) -> tuple[Value, ...]:
     values: list[Value] = []
     finders: list[Callable[[str], Iterator[Value]]] = [_dates, _times, _ids, _quantities, _names]
     for find in finders:
