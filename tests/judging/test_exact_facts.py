@@ -1,17 +1,21 @@
 """Passages, records, values and print, with fake back ends whose text model agrees to anything."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
 from helpers import leaning, write
+from loopback_only import run_isolated
 from PIL import Image, ImageDraw
 
 import groundnli
 from groundnli import Example, Judge, Verdict
+from groundnli.backends.ocr import Line
 from groundnli.core.parts import Place
 from groundnli.core.validation import ValidatingJudge
 from groundnli.formats.results import read_results
+from groundnli.judging.features.printed import passages_of
 
 PASSAGES = ["The ferry leaves at 9:15.", "A ticket costs $4.2 million."]
 RECORD = {"id": "A-1042", "items": [{"name": "lamp", "qty": 2}, {"name": "cable", "qty": 5}]}
@@ -155,3 +159,32 @@ def test_a_photo_is_read_once_and_only_for_a_claim_that_needs_it(judge, backends
 def test_a_name_needs_print_or_a_premise(judge, red):
     assert judge.check("A red wall in Paris.", red).label == "neutral"
     assert judge.check("A red wall in Paris.", red, "This is Paris.").label == "entailment"
+
+
+def test_print_is_read_in_rows_on_a_tilted_page_and_under_a_row_of_labels():
+    def line(text, left, top):
+        top -= 0.1 * left
+        return Line(text, (left, top, left + 0.1, top + 0.05), slope=-0.1)
+
+    cells = [("Tea", "2.10"), ("Cake", "4.00"), ("Gate", "Seat"), ("B7", "14C")]
+    lines = [
+        line(t, 0.8 * n, 0.2 + 0.08 * r) for r, row in enumerate(cells) for n, t in enumerate(row)
+    ]
+    texts = [passage.text for passage in passages_of(lines)]
+    assert texts == ["Tea: 2.10.", "Cake: 4.00.", "Gate: B7.", "Seat: 14C."]
+
+
+@pytest.mark.model
+def test_the_real_reader_finds_a_line_and_connects_to_nothing(tmp_path):
+    page = Image.new("RGB", (600, 200), "white")
+    ImageDraw.Draw(page).text((40, 120), "Total 20.10", "black", font_size=40)
+    page.save(tmp_path / "page.png")
+    program = f"""
+from PIL import Image
+from groundnli.backends.ocr import Ocr
+(line,) = Ocr().lines({str(tmp_path / "page.png")!r})
+assert line.text == "Total 20.10" and line.box[1] > 0.5, line
+assert Ocr().lines(Image.new("RGB", (1, 5000))) == []
+"""
+    attempts, _ = run_isolated([sys.executable, "-c", program])
+    assert attempts == 0

@@ -26,6 +26,8 @@ class Line(NamedTuple):
     text: str
     box: tuple[float, float, float, float]
     """Left, top, right and bottom, as shares of the picture's width and height."""
+    slope: float = 0
+    """How far its top edge falls across the picture's width, as a share of the height."""
 
 
 class Ocr:
@@ -42,7 +44,8 @@ class Ocr:
             first, last = corners.min(0), corners.max(0)
             if score >= MIN_CONFIDENCE and last[1] - first[1] >= MIN_LINE_PIXELS:
                 box = (np.concatenate([first, last]) / (picture.size * 2)).clip(0, 1).round(3)
-                lines.append(Line(text, tuple(box.tolist())))
+                across, down = (corners[1] - corners[0]) / picture.size
+                lines.append(Line(text, tuple(box.tolist()), float(down / max(across, 1e-6))))
         return lines
 
     @cached_property

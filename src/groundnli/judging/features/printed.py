@@ -20,6 +20,7 @@ from groundnli.judging.features.premise import Asked, index_of, read_passages
 from groundnli.judging.features.records import PrintFeatures
 from groundnli.judging.features.retrieval import Index
 from groundnli.judging.splitting import Fact
+from groundnli.values.finding import values_in
 from groundnli.values.unseeable import printed_values, quotations_in
 
 if TYPE_CHECKING:
@@ -118,30 +119,44 @@ def is_mostly_print(photo: Photo) -> bool:
 
 def passages_of(lines: Sequence["Line"]) -> list[Passage]:
     """One for each row of print. Under a row of labels, each value goes with its own."""
-    ordered = sorted(lines, key=lambda line: line.box[1] + line.box[3])
-    rows = [sorted(row, key=lambda line: line.box[0]) for row in split_when(ordered, _starts_row)]
+    widths = [line.box[2] - line.box[0] for line in lines]
+    # On a tilted page, a price would otherwise land in the row above or below its item's.
+    slope = (
+        np.average([line.slope for line in lines], weights=np.square(widths) + 1e-9) if lines else 0
+    )
+
+    def middle(line: "Line") -> float:
+        left, top, right, bottom = line.box
+        return float(top + bottom - slope * (left + right)) / 2
+
+    def starts_row(above: "Line", below: "Line") -> bool:
+        heights = (own.box[3] - own.box[1] for own in (above, below))
+        return middle(below) - middle(above) > min(heights) / 2
+
+    rows = split_when(sorted(lines, key=middle), starts_row)
+    rows_left = [sorted(row, key=lambda line: line.box[0]) for row in rows]
     groups: list[Sequence[Line]] = []
-    while rows:
-        row = rows.pop(0)
-        if rows and _labels(row, rows[0]):
-            groups += zip(row, rows.pop(0), strict=True)
+    while rows_left:
+        row = rows_left.pop(0)
+        if rows_left and _labels(row, rows_left[0]):
+            groups += zip(row, rows_left.pop(0), strict=True)
         else:
             groups.append(row)
     return [_passage(number, group) for number, group in enumerate(groups)]
 
 
-def _starts_row(above: "Line", below: "Line") -> bool:
-    return (below.box[1] + below.box[3]) / 2 > above.box[3]
-
-
 def _labels(row: Sequence["Line"], below: Sequence["Line"]) -> bool:
-    if (
-        len(row) < 2
-        or len(row) != len(below)
-        or any(c.isdecimal() for own in row for c in own.text)
-    ):
+    """Whether it is plain words, each above a value, as "Gate" and "Seat" are on a ticket."""
+    if not 1 < len(row) == len(below) or any(_has_value(line) for line in row):
         return False
-    return all(a.box[0] < b.box[2] and b.box[0] < a.box[2] for a, b in zip(row, below, strict=True))
+    is_above = (
+        a.box[0] < b.box[2] and b.box[0] < a.box[2] for a, b in zip(row, below, strict=True)
+    )
+    return _has_value(below[0]) and all(is_above)
+
+
+def _has_value(line: "Line") -> bool:
+    return bool(values_in(line.text))
 
 
 def _passage(number: int, lines: Sequence["Line"]) -> Passage:
