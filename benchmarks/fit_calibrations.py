@@ -21,7 +21,7 @@ WEIGHTS = {
     "wrong photos": 2,
     "answers": 2,
     "descriptions": 1,
-    "description twins": 2.5,
+    "description twins": 1.5,
     "objects": 0.5,
     "titles": 1,
     "wrong titles": 1,
@@ -30,7 +30,7 @@ WEIGHTS = {
     "training documents": 1,
     "records": 1,
     "copies": 1,
-    "changed copies": 0.3,
+    "changed copies": 1,
     "snli premises": 1,
     "snli both": 0.1,
     "snli other captions": 0.1,
@@ -123,7 +123,8 @@ def fit_all():
         "untouched": ["image"],
     }.items():
         claims = [c for c in all_claims(reading) if len(c.sources) == 1]
-        calibration, _ = fit(balanced.model_copy(update={"facts": UNFITTED.facts}), claims)
+        prior = UNFITTED.facts | {"premise": balanced.facts["premise"]}
+        calibration, _ = fit(balanced.model_copy(update={"facts": prior}), claims)
         # These readings have too few documents for a claim model, or the premise's cut-offs.
         calibration.facts["premise"].cut_offs = balanced.facts["premise"].cut_offs
         facts = balanced.facts | {use: calibration.facts[use] for use in own}

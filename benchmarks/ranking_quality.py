@@ -8,6 +8,7 @@ DATA has descriptions/, snli/ and sugarcrepe/. The texts of paraphrases.tsv are 
 import json
 import random
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 
@@ -80,11 +81,9 @@ def coverage(judge, data, split):
     ]
     return {
         "a paraphrase": mean(written),
-        "the paraphrase of another": mean(
-            (a[0], b[1]) for a, b in zip(written, written[1:], strict=False)
-        ),
+        "the paraphrase of another": mean((a[0], b[1]) for a, b in pairwise(written)),
         "a caption that entails it, from SNLI": mean(entailed),
-        "another photo's long description": mean(zip(long, long[1:], strict=False)),
+        "another photo's long description": mean(pairwise(long)),
     }
 
 

@@ -51,7 +51,7 @@ def random_texts(count, seed):
 def exercise(claim, other):
     pieces, index = split_claim(claim, other), Index(passages_in(other, ()), None)
     for statement in (piece.statement for piece in pieces):
-        read, _ = index.nearest(respelt(statement, index), 5)
+        read = index.nearest(respelt(statement, index), 5)
         exact_features(statement, index, read, other)
         for work in (assertions_of, is_unseeable, quotations_in):
             work(statement)

@@ -44,8 +44,8 @@ def claims():
 def test_a_caption_is_split_into_facts_and_loses_its_comments():
     claim = "The image shows a wall. It feels cosy. There is no dog. A mayor owns it."
     (photo,) = photos_of(Example(claim, image="a.png", label=True))
-    assert texts(photo.captions) == ["The image shows a wall"]
-    assert texts(photo.false) == ["Dog"]
+    assert texts(photo.captions) == ["The image shows a wall", "There is no dog"]
+    assert photo.false == []
 
 
 def test_labels_spans_and_questions_say_what_is_false():

@@ -1,7 +1,8 @@
 """A negated statement as plain things that a photo must, or must not, show.
 
 The untouched vision model ignores a "not". So what is denied is asked about in its positive form,
-and everything around it must hold as well. Any other negation is passed on as written.
+and everything around it must hold as well. Any other negation is passed on as written. A judge
+with an adapter takes only what must hold from here.
 """
 
 from collections.abc import Iterator

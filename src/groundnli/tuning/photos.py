@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from more_itertools import chunked
 
-from groundnli.claims.negation import assertions_of
 from groundnli.claims.overlap import stems_in
 from groundnli.claims.wording import words_of
 from groundnli.core.errors import GroundnliError
@@ -105,10 +104,8 @@ def _statements(example: Example, parts: Sequence[Fact]) -> Iterator[tuple[str, 
             return
         labels = [False]
     for fact, label in zip(facts, labels, strict=True):
-        assertions = assertions_of(fact.piece.statement)
-        holds = label == fact.piece.holds
-        if label is not None and (holds or len(assertions) == 1):
-            yield from ((own.text, own.holds == holds) for own in assertions)
+        if label is not None:
+            yield fact.piece.statement, label == fact.piece.holds
 
 
 def _boxes(example: Example) -> list[Box]:

@@ -21,7 +21,6 @@ _MAX_COMPARED = 60
 class Exact(NamedTuple):
     unheld: tuple[str, ...]
     """The values that the source neither holds nor implies, or holds only of something else."""
-    held: int
     doubtful: int
     """Small counts that it lacks, and values that seem to be of something else."""
 
@@ -38,7 +37,7 @@ def respelt(statement: str, index: Index) -> str:
 def exact_features(statement: str, index: Index, read: Sequence[Passage], question: str) -> Exact:
     """`read` are the passages that the text model gets. A name may also come from the question."""
     nearby, asked = index.source(" ".join(passage.text for passage in read)), Source(question)
-    unheld, held, doubtful = [], 0, 0
+    unheld, doubtful = [], 0
     for value in values_in(statement):
         if value.kind == "name":
             unheld += [value.text] * (not (index.whole.holds(value) or asked.holds(value)))
@@ -52,9 +51,7 @@ def exact_features(statement: str, index: Index, read: Sequence[Passage], questi
             unheld.append(value.text)
         elif rival or not is_held:
             doubtful += 1
-        else:
-            held += 1
-    return Exact((*unheld, *_opposites(statement, read)), held, doubtful)
+    return Exact((*unheld, *_opposites(statement, read)), doubtful)
 
 
 def key_features(statement: str, index: Index) -> tuple[bool, bool]:

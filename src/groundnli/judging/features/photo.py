@@ -33,8 +33,8 @@ Replies = Iterator[Sequence[Result | GroundnliError] | GroundnliError]
 
 Style = Literal["plain", "chatty", "negated"]
 """A chatty statement is worded as a chat model's answer. The adapter is sure of many errors in
-those, and the likelihoods say little, so the untouched model's margins are always read, and nothing
-more. Of a negated one, only the adapter is asked."""
+those, and the likelihoods say little, so only the untouched model's margins are read. Of a negated
+one, only the adapter is asked."""
 
 DOUBTFUL_BELOW: dict[Preset, float] = {"fast": 1, "balanced": 2.4, "accurate": math.inf}
 """A logit of the adapter. Below it, the untouched model is asked too."""
@@ -146,7 +146,7 @@ def _with_adapter(
     """The adapter first, and then the untouched model, for what the adapter leaves in doubt."""
     model: Adapters = config.backends.vision_with(Adapters)
     queries = [
-        Query(photo, (), [statement.words for statement in own], config.side)
+        Query(photo, (), [s.words for s in own if not s.is_chatty], config.side)
         for photo, own in zip(photos, statements, strict=True)
     ]
     replies = model.adapter_logits(queries, adapter)
@@ -154,18 +154,26 @@ def _with_adapter(
         if isinstance(reply, GroundnliError):
             yield reply
             continue
+        logits = dict(zip((n for n, s in enumerate(own) if not s.is_chatty), reply, strict=True))
         doubtful = [
             n
-            for n, (logit, _) in enumerate(reply)
-            if own[n].is_chatty
-            or (own[n].style == "plain" and logit < DOUBTFUL_BELOW[config.preset])
+            for n, s in enumerate(own)
+            if s.is_chatty
+            or (s.style == "plain" and logits[n].claim < DOUBTFUL_BELOW[config.preset])
         ]
         (more,) = _untouched(config, [photo], [[own[n] for n in doubtful]])
         if isinstance(more, GroundnliError):
             yield more
             continue
         untouched = dict(zip(doubtful, more, strict=True))
-        yield [_with_logits(untouched.get(n), own[n], logits) for n, logits in enumerate(reply)]
+        yield [
+            _with_logits(untouched.get(n), s, logits[n]) if n in logits else _chatty(untouched[n])
+            for n, s in enumerate(own)
+        ]
+
+
+def _chatty(untouched: PhotoFeatures | GroundnliError) -> PhotoFeatures | GroundnliError:
+    return untouched if isinstance(untouched, GroundnliError) else replace(untouched, chatty=1)
 
 
 def _with_logits(

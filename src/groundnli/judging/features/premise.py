@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -121,8 +122,8 @@ def read_passages(config: JudgeConfig, asked: Sequence[Asked]) -> list[Result]:
     pairs, compared = [], []
     for own in asked:
         statement = respelt(own.statement, own.source)
-        read, similarity = own.source.nearest(statement, limit)
-        features = _compared(own, statement, read, similarity)
+        read = own.source.nearest(statement, limit)
+        features = _compared(own, statement, read)
         # A served model takes the premise whole.
         shown = own.source.passages if is_served else sorted(read, key=lambda passage: passage.span)
         pairs.append((own.lead + " ".join(passage.text for passage in shown), statement))
@@ -149,9 +150,7 @@ def read_passages(config: JudgeConfig, asked: Sequence[Asked]) -> list[Result]:
     ]
 
 
-def _compared(
-    asked: Asked, statement: str, read: Sequence[Passage], similarity: float
-) -> PremiseFeatures:
+def _compared(asked: Asked, statement: str, read: Sequence[Passage]) -> PremiseFeatures:
     """All the features that take no model."""
     index, given = asked.source, set(stems_in(asked.lead))
     stems = [stem for stem in stems_in(statement) if stem not in given]
@@ -161,11 +160,9 @@ def _compared(
     return PremiseFeatures(
         missing_words=fmean([stem not in index.stems for stem in stems] or [0]),
         missing_nearby=sum(stem not in nearby for stem in set(stems)),
-        similarity=similarity,
+        new_pairs=sum(not any({a, b} <= own.stems for own in read) for a, b in pairwise(stems)),
         excerpted=len(read) < len(index.passages),
-        has_fields=any(passage.is_field for passage in index.passages),
         unheld=exact.unheld,
-        held_values=exact.held,
         doubtful_values=exact.doubtful,
         null_key=null_key,
         flipped_key=flipped_key,

@@ -25,7 +25,7 @@ def read(
 ) -> Iterator[list[Features] | GroundnliError]:
     """For each claim, the features of each of its facts, or its first error."""
     facts = list(flatten(claims))
-    assertions = [[*_assertions(fact), *_carrier(config, fact)] for fact in facts]
+    assertions = [[*_assertions(config, fact), *_carrier(config, fact)] for fact in facts]
     asked = [(fact, one) for fact, own in zip(facts, assertions, strict=True) for one in own]
     examples = [replace(fact.example, claim=assertion.text) for fact, assertion in asked]
     styles = {assertion.text: _style(config, fact, assertion) for fact, assertion in asked}
@@ -51,18 +51,25 @@ def read(
         yield errors[0] if errors else features
 
 
-def _assertions(fact: Fact) -> list[Assertion]:
+def _assertions(config: JudgeConfig, fact: Fact) -> list[Assertion]:
     """What the photo is asked about."""
     if fact.example.image is None or not fact.is_readable:
         return []
     if fact.is_comment:
         return list(map(Assertion, fact.things))
-    return assertions_of(fact.piece.statement)
+    assertions = assertions_of(fact.piece.statement)
+    if config.adapter and not all(own.holds for own in assertions):
+        # The adapter reads a negation better as written. What stands around it must hold too.
+        affirmed = (own for own in assertions if own.holds and not own.is_negated)
+        return [Assertion(fact.piece.statement, is_negated=True), *affirmed]
+    return assertions
 
 
 def _carrier(config: JudgeConfig, fact: Fact) -> list[Assertion]:
     """What the fact says that its print is on, which the print itself cannot tell."""
-    is_read = _assertions(fact) and not (fact.is_comment or config.backends.is_served("image"))
+    is_read = _assertions(config, fact) and not (
+        fact.is_comment or config.backends.is_served("image")
+    )
     return [Assertion(text) for text in [carrier_of(fact.piece.statement)] if text and is_read]
 
 
@@ -89,9 +96,10 @@ def _placed(
         beyond_skill = is_beyond_skill(assertion.text)
     else:  # Untouched, a model of this family ignores a negation.
         beyond_skill = assertion.is_negated and config.backends.has_likelihoods
+    heeds_style = config.adapter and not assertion.is_negated
     features = replace(
         features,
-        chatty=fact.kinds.chatty if config.adapter and not assertion.is_negated else 0,
+        chatty=max(features.chatty, fact.kinds.chatty) if heeds_style else 0,
         detailed=fact.kinds.detailed if config.adapter else 0,
         beyond_skill=beyond_skill or has_unseeable_word(assertion.text),
         denied=not assertion.holds,

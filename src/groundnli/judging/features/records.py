@@ -13,11 +13,10 @@ EVIDENCE_FOR = frozenset(
         *("adapter_logit", "min_word_logit", "sure_adapter_logit", "detailed_word_logit"),
         *("margin", "min_phrase_margin", "chatty_margin", "chatty_phrase_margin"),
         *("mean_word_gain", "total_word_loss", "entailment_logit"),
-        *("similarity", "held_values"),
     }
 )
 EVIDENCE_AGAINST = frozenset(
-    {"missing_nearby", "unheld_value", "doubtful_value", "null_key", "flipped_key"}
+    {"missing_nearby", "new_pairs", "unheld_value", "doubtful_value", "null_key", "flipped_key"}
 )
 """Inputs whose signs are fixed in a fit, so that a worse reading never raises a fact's support."""
 
@@ -105,15 +104,12 @@ class PremiseFeatures:
     """The share of the fact's content words that the premise lacks."""
     missing_nearby: int = 0
     """How many of them the passages that were read lack."""
-    similarity: float = 0
-    """Of the nearest passage: its TF-IDF cosine plus its embedding cosine."""
+    new_pairs: int = 0
+    """How many pairs of its neighbouring content words no passage has together."""
     unheld: tuple[str, ...] = ()
     """The fact's values that the premise neither holds nor implies."""
-    held_values: int = 0
     doubtful_values: int = 0
     """Small counts that the premise lacks, and values that it seems to give of something else."""
-    has_fields: bool = False
-    """The premise is, or has, a record or a table."""
     null_key: bool = False
     """The fact speaks of a field that is null."""
     flipped_key: bool = False
@@ -138,12 +134,10 @@ class PremiseFeatures:
             "excerpt_entailment_logit": entailment * self.excerpted,
             "contradiction_logit": contradiction,
             "missing_words": self.missing_words,
-            "missing_nearby": math.log1p(self.missing_nearby),
-            "similarity": self.similarity * self.excerpted,
+            "missing_nearby": math.log1p(self.missing_nearby) * self.excerpted,
+            "new_pairs": math.log1p(self.new_pairs) * self.excerpted,
             "unheld_value": float(bool(self.unheld)),
-            "held_values": math.log1p(self.held_values),
             "doubtful_value": float(bool(self.doubtful_values)),
-            "record_excerpt": float(self.has_fields and self.excerpted),
             "null_key": float(self.null_key),
             "flipped_key": float(self.flipped_key),
             "excerpted": float(self.excerpted),

@@ -87,13 +87,13 @@ class Index:
         """
         return self._by_words.get(_tokens(text))
 
-    def nearest(self, statement: str, limit: int) -> tuple[list[Passage], float]:
-        """The passages to read, the most telling first, and the similarity of the nearest.
+    def nearest(self, statement: str, limit: int) -> list[Passage]:
+        """The passages to read, the most telling first.
 
         Each is the best of the rest by its cosines, and by the words that it is the first to bring.
         """
         if len(self.passages) < 2:
-            return self.passages, 0
+            return self.passages
         words, embeddings = self._vectors
         similarity = words.cosines(statement) + embeddings @ self._embeddings([statement])[0]
         candidates = np.argsort(-similarity, kind="stable")[:_CANDIDATES].tolist()
@@ -112,7 +112,7 @@ class Index:
                 if fits and own not in chosen:
                     chosen.append(own)
                     lacking = {s: weight for s, weight in lacking.items() if s not in own.stems}
-        return chosen, float(similarity.max())
+        return chosen
 
     @cached_property
     def _currencies(self) -> frozenset[str]:
