@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from claim_sets import described, tsv_rows
+from claim_sets import described, json_lines, tsv_rows
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
@@ -38,7 +38,7 @@ from groundnli.judging.splitting import without_hedges
 from groundnli.loading import JudgeSpec
 
 KINDS = Kinds._fields[:3]
-UNKNOWN_NOUN_LOGIT, ABSTRACT_NOUN_LOGIT = 0.2, -2
+UNKNOWN_NOUN_LOGIT, ABSTRACT_NOUN_LOGIT = 0.2, -4
 """By its letters alone, a noun counts as concrete unless it is known to be abstract."""
 BEYOND_SIGHT = re.compile(
     r"""\b(
@@ -62,16 +62,22 @@ BEYOND_SIGHT = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 """It picks the examples of unseeable facts from SNLI's neutral hypotheses."""
-ABSTRACT = """activity addition air amount appearance area arrangement atmosphere attention
-balance beauty break care case chance choice combination comfort condition contrast conversation
-culture day deal design detail direction display effect effort element end environment event
-example experience expression fact feeling focus form front fun good group help idea interest
-joy kind lack level life light lighting location look lot manner matter moment mood motion
-movement nature need number occasion one opportunity option order other part pattern perspective
-piece place point position presence process purpose quality question range reason rest result
-safety sense service setting side situation size skill sort space spot state story style subject
-surrounding task taste texture theme thing time tone touch type use variety way weather weight
-work world""".split()
+ABSTRACT = """accident activity addition advantage advice air amount appearance approach area
+arrangement aspect atmosphere attention balance beauty benefit break care case challenge chance
+change charm choice collision combination comfort component concern condition connection
+contrast conversation culture damage danger day deal decoration delivery design desire
+destination detail difference direction display effect effort element emotion end energy
+environment event example experience expression fact factor feature feeling flavor focal focus
+form front fun function glimpse good grace group habit health help hint history idea impression
+interest issue journey joy kind lack level life light lighting location look lot manner matter
+meaning measure memory method mind moment mood motion movement nature need number object
+obstacle occasion offer one opportunity option order other pace part pattern personality
+perspective piece place pleasure point position possibility preference presence problem process
+purpose quality question range reason relationship rest result risk role romance routine safety
+sale sense service setting shape side situation size skill sort source space speed spirit spot
+start state step story style subject success support surrounding system task taste texture theme
+thing time tone touch trip type use value variety viewer warmth way weather weight work
+world""".split()
 """Model-labelled. Captions have many of them."""
 
 
@@ -150,10 +156,12 @@ def nouns(data, rows):
     """Each with whether it is concrete. Captions name things, and the nouns that only comments and
     news have are mostly abstract."""
     seen = nouns_in({row["premise"] for row in tsv_rows(data / "snli/train.tsv")})
-    unseen = nouns_in(row.statement for row in rows if row.kind != "visible")
+    texts = {row["premise"] for row in json_lines(data / "documents/train.jsonl")}
+    unseen = nouns_in([*texts, *(row.statement for row in rows if row.kind != "visible")])
     anywhere = seen + nouns_in(row.statement for row in rows if row.kind == "visible")
-    concrete = dict.fromkeys((noun for noun in seen if seen[noun] >= 3), True)
-    return concrete | dict.fromkeys([*sorted(unseen.keys() - anywhere.keys()), *ABSTRACT], False)
+    concrete = dict.fromkeys((noun for noun in seen if seen[noun] >= 5), True)
+    abstract = [noun for noun in sorted(unseen) if unseen[noun] > 1 and not anywhere[noun]]
+    return concrete | dict.fromkeys([*abstract, *ABSTRACT], False)
 
 
 def concreteness(model, features, is_concrete):
@@ -187,7 +195,7 @@ def main():
     encoder, labelled = JudgeSpec().config.backends.encoder, nouns(data, rows)
     model = LogisticRegression(C=0.1, max_iter=1000)
     table, by_vector = fitted(model, features_of(encoder, statements), rows)
-    model.set_params(class_weight="balanced")
+    model.set_params(C=0.5, class_weight="balanced")
     vectors = features_of(encoder, list(labelled))
     table = np.vstack([table, concreteness(model, vectors, list(labelled.values()))])
     by_kind = zip(Kinds._fields, table.round(4).tolist(), strict=True)
@@ -200,8 +208,9 @@ def main():
     terms = [*words.get_feature_names_out(), BIAS]
     by_word = {term: [*row, 0] for term, row in zip(terms, table.T.round(2).tolist(), strict=True)}
     by_word[BIAS][-1] = UNKNOWN_NOUN_LOGIT
-    for noun in (noun for noun in labelled if not labelled[noun] and noun[:6] in by_word):
-        by_word[noun[:6]][-1] = ABSTRACT_NOUN_LOGIT
+    concrete = {noun[:6] for noun in labelled if labelled[noun]}
+    for term in sorted({noun[:6] for noun in ABSTRACT} - concrete):
+        by_word.setdefault(term, [0] * len(Kinds._fields))[-1] = ABSTRACT_NOUN_LOGIT
     COEFFICIENTS_BY_WORDS.write_text(json.dumps(by_word, separators=(",", ":")) + "\n")
 
     print(f"Held out. Rows are labels, and columns predictions: {KINDS}")

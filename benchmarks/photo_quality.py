@@ -96,7 +96,7 @@ def descriptions(judge, data, split):
     rows = claim_sets.descriptions(data, split)
     verdicts = judge_all(judge, rows + claim_sets.description_twins(data, split))
     true, twins = verdicts[: len(rows)], verdicts[len(rows) :]
-    facts = [part for verdict in true for part in verdict.parts if part.label]
+    facts = [part for verdict in true for part in verdict.facts]
     changed = [p for v in twins for p in v.parts if is_false(v.example, (p.start, p.end))]
     return {
         "sentences, facts, twins": [len(true), len(facts), len(twins)],

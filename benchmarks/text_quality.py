@@ -36,8 +36,8 @@ def long_text_figures(judge, rows):
     facts = [
         (not is_false(v.example, (part.start, part.end)), part.probabilities["entailment"])
         for v in verdicts
-        for part in v.parts
-        if part.label and not is_subjective(v.example, (part.start, part.end))
+        for part in v.facts
+        if not is_subjective(v.example, (part.start, part.end))
     ]
     true, false = ([v for v in verdicts if v.example.label is own] for own in (True, False))
     alike = [

@@ -75,7 +75,7 @@ def test_parts_are_stretches_of_the_text_as_written(claim, parts):
         ("It does not offer:\n- parking", ["It does not offer parking."]),
         ("| Name | Growth |\n|---|---|\n| Norvik | -12% |", ["Norvik growth is -12%."]),
         ("| Name |\n|---|\n| dog | cat |", ["Dog.", "Cat."]),
-        ('{"objects": [{"name": "dog", "count": 2}], "sky": null}', ["Dog.", "There are 2 dog."]),
+        ('{"objects": [{"name": "dog", "count": 2}], "sky": null}', ["There are 2 dogs."]),
         ('[{"bbox_2d": [1, 2, 30, 40], "label": "caf\\u00e9"}]', ["Caf\u00e9."]),
         ("A cat, maybe.</think>A dog.", ["A dog."]),
         ("(red_rose:1.2), ((petals))", ["Red rose.", "Petals."]),
@@ -102,6 +102,7 @@ def test_each_part_can_stand_alone(claim, said):
         ("Where is the cat?", "On the sofa", "The cat is on the sofa.", True),
         ("What is the weather like?", "Sunny", "The weather is sunny.", True),
         ("Which hand holds the cup?", "left", "The left hand holds the cup.", True),
+        ("Is there a dog?", "There isn't.", "There is a dog.", False),
         ("Isn't the car red?", "Yes", "The car is red.", True),
         ("What colour are the blinds?", "White", "The blinds are white.", True),
         ("What stands here?\nA. A mill\nB. A tent", "The answer is (B).", "A tent stands.", True),
@@ -136,6 +137,10 @@ def test_a_letter_with_another_options_text_is_judged_as_both():
     question = "What colour is the car? (A) red (B) blue"
     assert statements("A. blue", question) == ["The car is red.", "The car is blue."]
     assert statements("A. Red", question) == ["The car is red."]
+
+
+def test_an_answer_before_a_comma_still_gets_its_question():
+    assert statements("Blue, I think.", "What colour is the car?")[0] == "The car is blue."
 
 
 def test_a_courtesy_or_a_heading_is_not_taken_for_the_answer():

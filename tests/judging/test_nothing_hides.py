@@ -22,7 +22,7 @@ def test_a_falsehood_is_never_supported_in_any_wrapper_even_as_a_comment(judge, 
         ("The wall is so cosy.", "comment"),
         ("The dog is so cosy.", "contradiction"),
         ("A dog would be cosy.", "neutral"),
-        ("It is cosy with no dog.", "comment"),
+        ("The dog's mood is cosy.", "contradiction"),
         ("It is as cosy as Paris.", "neutral"),
     ],
 )
@@ -36,6 +36,12 @@ def test_a_comment_counts_only_if_the_photo_lacks_what_it_names(judge, red, comm
 )
 def test_advice_that_the_premise_contradicts_is_contradicted(judge, advice, mark):
     assert judge.check(advice, premise="The wall is red.").parts[0].mark == mark
+
+
+def test_a_denial_in_a_comment_is_a_fact_and_a_double_one_is_at_best_cant_tell(judge, red):
+    assert judge.check("It is cosy with no wall.", red).parts[0].kind == "fact"
+    assert judge.check("There is no dog.", red).label == "entailment"
+    assert judge.check("A wall is not without a dog.", red).label == "neutral"
 
 
 def test_a_refusal_is_cant_tell_with_no_fact_and_asks_no_model(judge, backends, red):

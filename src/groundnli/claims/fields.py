@@ -2,7 +2,9 @@
 
 import re
 
+from groundnli.claims.lexicon import pluralize
 from groundnli.claims.overlap import has_words_of
+from groundnli.claims.questions import QUALITIES
 from groundnli.claims.small_talk import names_a_section
 from groundnli.claims.tagging import finite_verb, is_clause, is_known, tagged
 
@@ -35,7 +37,8 @@ def field_statement(owner: str, key: str, value: str) -> tuple[str, bool]:
     if is_count and int(value[:9]):
         if owner and counted:
             return f"{owner} has {value} {counted}", True
-        return f"there are {value} {counted or owner}", True
+        things = counted or owner
+        return f"there are {value} {pluralize(things) if things and value != '1' else things}", True
     holds = False if is_count else truth_of(value)
     if holds is not None and (owner or key):
         return _affirmed(owner, counted if is_count else key), holds
@@ -50,6 +53,8 @@ def field_statement(owner: str, key: str, value: str) -> tuple[str, bool]:
         return f"{_definite(owner)} is {key} {value}", True
     first, space, rest = value.partition(" ")
     value = _in_sentence(first) + space + rest
+    if owner and key in QUALITIES and about != key:
+        return f"the {key} of {_definite(owner)} is {value}", True
     return f"{_definite(about)} {'are' if _is_plural(about) else 'is'} {value}", True
 
 

@@ -29,6 +29,7 @@ _NEGATORS = {
     **dict.fromkeys(_LACKING, "with"),
     **dict.fromkeys(("no longer", "none of", "neither of", "neither", "no", "zero"), ""),
     **dict.fromkeys(("not", "n't", "never", "absent", "missing", "nowhere"), ""),
+    **dict.fromkeys(("false that", "untrue that"), ""),
     "nothing": "something",
     "cannot": "can",
 }
@@ -47,7 +48,7 @@ class Assertion(NamedTuple):
     text: str
     holds: bool = True
     is_negated: bool = False
-    """It still has a negation in it, which only a trained or a large model reads."""
+    """It still has a negation in it, whose reach is unclear, as in "not without a hat"."""
 
 
 class _Negator(NamedTuple):
@@ -89,6 +90,7 @@ def _assertions(tokens: Tokens) -> Iterator[Assertion]:
         yield from _lacking(before, scope, rest)
         return
     is_complex = any(token.word in ("that", "who", "which", "if", "all") for token in before[1:])
+    is_complex |= negator.words.endswith("that")
     if is_complex or len(verbs) > 1 + (negator.words == "n't") or _first_negator(scope):
         yield Assertion(text_of(tokens), is_negated=True)
         yield from _things(before)

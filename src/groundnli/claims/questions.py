@@ -17,15 +17,15 @@ from groundnli.claims.tagging import (
 )
 from groundnli.claims.wording import FRAME_WORDS
 
-LONGEST_ANSWER = 8
+_LONGEST_ANSWER = 16
 """In tokens. A longer one stands alone."""
 
 _YES = frozenset("yes yeah yep yup true correct".split())
 _NO = frozenset([*"no nope nah false incorrect".split(), "not really", "not at all"])
 _WH = ("what", "which", "who", "where", "how", "when", "why", "whose")
 _BE = ("is", "are", "was", "were")
-_QUALITIES = ("color", "colour", "shape", "size", "material")
-_IMPLIED = set(stems_in(" ".join([*_WH, *_QUALITIES, *FRAME_WORDS, *AUXILIARIES])))
+QUALITIES = ("color", "colour", "shape", "size", "material")
+_IMPLIED = set(stems_in(" ".join([*_WH, *QUALITIES, *FRAME_WORDS, *AUXILIARIES])))
 _IMPLIED |= set(stems_in("many kind type sort doing like located any some following none n t not"))
 """A question's words that its answer makes needless."""
 
@@ -82,10 +82,11 @@ def is_echo(answer: Tokens, holds: bool) -> bool:
 
 def answered(question: Tokens, answer: Tokens) -> Answered | None:
     """None if the answer can stand alone. If rewording would lose a word, both stay as written."""
-    if not question or not answer:
+    if not question or not 0 < len(answer) <= _LONGEST_ANSWER:
         return None
     asked, words = text_of(question), [token.word for token in question]
-    if (yes := polarity(text_of(answer))) is not None:
+    echoes = (holds for holds in (True, False) if len(answer) > 1 and is_echo(answer, holds))
+    if (yes := next(echoes, polarity(text_of(answer)))) is not None:
         if words[0] in _WH:
             return None
         statement = declarative(question)
@@ -171,7 +172,7 @@ def _filled(question: Tokens, answer: str) -> str:
         if kind and words[0] == "which" and _is_quality(answer):
             answer = f"the {answer} {kind}"  # "Which hand holds the cup?"
         return f"{answer} {text_of(question[verb:])}".strip()  # "Who is riding the horse?"
-    if len(rest) > 3 and rest[1].word in _QUALITIES and rest[2].word == "of":
+    if len(rest) > 3 and rest[1].word in QUALITIES and rest[2].word == "of":
         return f"{text_of(rest[3:])} is {answer}"
     if noun_phrases(rest) and rest[-1].is_noun and words[verb] in _BE:
         statement = f"{text_of(rest)} {words[verb]}"  # "What colour is the car?"

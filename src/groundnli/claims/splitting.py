@@ -104,6 +104,12 @@ class _Splitter:
     def pieces(self, sentences: Sequence[Sentence], *, is_alone: bool) -> list[Piece]:
         is_alone &= len(sentences) == 1
         pieces = [piece for own in sentences for piece in self._pieces(own, is_alone)]
+        # The name in a JSON object is checked in the facts about it, as a heading is.
+        owners = {
+            own.owner for own in sentences if own.kind == "text" and not names_a_section(own.owner)
+        }
+        names = (own for own in sentences if own.key_start and not (own.owner or own.key))
+        self._carried |= {own.span for own in names if text_of(own.tokens) in owners}
         return [replace(p, role="empty") if p.sentence in self._carried else p for p in pieces]
 
     def _ask(self, question: str) -> None:
@@ -138,19 +144,20 @@ class _Splitter:
         yield from pieces
 
     def _answer(self, sentence: Sentence) -> Iterator[Piece]:
-        """A short answer, or the "Yes" that a longer one begins with, and the rest of that."""
-        tokens = trimmed(sentence.tokens)
+        """A short answer, or the one that a longer sentence begins with, and the rest of that."""
+        tokens, text = trimmed(sentence.tokens), text_of(sentence.tokens)
         end = next((n for n, t in enumerate(tokens) if t.text in ",;:-\u2014"), len(tokens))
-        holds, text = questions.polarity(text_of(tokens[:end])), text_of(tokens)
-        if holds is not None and (found := questions.answered(self._question, tokens[:end])):
-            rest = [] if questions.is_echo(tokens[end:], holds) else trimmed(tokens[end:])
-            piece = _piece(tokens[:end] if rest else tokens, found.statement, sentence.span)
+        opening, rest = tokens[:end], trimmed(tokens[end:])
+        if (holds := questions.polarity(text_of(opening))) is not None:
+            rest = [] if questions.is_echo(rest, holds) else rest
+        elif sentence.is_item or is_courtesy(text) or is_refusal(text):
+            return
+        elif not (opening and is_clause(rest) and _may_answer(opening)):  # Unlike "Blue, I think."
+            opening, rest = tokens, []
+        if found := questions.answered(self._question, opening):
+            piece = _piece(opening if rest else tokens, found.statement, sentence.span)
             yield replace(piece, role="answer", holds=found.holds)
             yield from self._stated(sentence._replace(tokens=rest))
-        elif len(tokens) <= questions.LONGEST_ANSWER and not sentence.is_item:
-            found = questions.answered(self._question, tokens)
-            if found and not (is_courtesy(text) or is_refusal(text)):
-                yield replace(_piece(tokens, found.statement, sentence.span), role="answer")
 
     def _asked(self, whole: Piece, is_alone: bool) -> Piece:
         """A claim that is only a yes-or-no question stands for its yes, as benchmarks have it."""
@@ -203,6 +210,12 @@ class _Splitter:
         statement, holds = field_statement(owner, key, text)
         self._carried.update(t.span for t in topics if has_words_of(statement, t.text))
         return statement, holds
+
+
+def _may_answer(opening: Tokens) -> bool:
+    """A name, a quality or a number may. "Overall" and "In the image" may not."""
+    is_phrase = opening[0].tag.startswith(("NN", "JJ", "CD", "DT")) and not is_clause(opening)
+    return is_phrase and not names_a_section(text_of(opening))
 
 
 def _is_only_courtesy(tokens: Tokens) -> bool:

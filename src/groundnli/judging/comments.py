@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from more_itertools import flatten
 
 from groundnli.claims.lexicon import singularize
-from groundnli.claims.negation import assertions_of
 from groundnli.claims.tagging import Tokens, is_clause, noun_phrases, tagged, text_of
 from groundnli.claims.wording import FRAME_WORDS
 from groundnli.judging.kinds import Kinds
 
 CONCRETE_FROM = 0.5
 """The probability from which a noun is taken for a thing or a place."""
+DEFINITE_FROM = 0.2
+"""The same after "the", which takes for granted that the thing is there."""
 VISIBLE_FROM = 0.7
 """The same for a clause inside a comment, that a photo can show it."""
 
@@ -23,11 +24,8 @@ _COLOURS = frozenset(
 def hidden_things(
     comments: Sequence[str], classify: Callable[[Sequence[str]], list[Kinds]]
 ) -> list[list[str]]:
-    """Each comment's concrete noun phrases and visible clauses, but none that it denies."""
-    affirmed = [
-        [tagged(a.text.rstrip(".?")) for a in assertions_of(c) if a.holds] for c in comments
-    ]
-    candidates = [[own for tokens in texts for own in _candidates(tokens)] for texts in affirmed]
+    """Each comment's concrete noun phrases and visible clauses."""
+    candidates = [_candidates(tagged(comment.rstrip(".?"))) for comment in comments]
     gists = list(dict.fromkeys(map(_gist, flatten(candidates))))
     kinds = dict(zip(gists, classify(gists), strict=True))
 
@@ -35,9 +33,22 @@ def hidden_things(
         own = kinds[_gist(tokens)]
         if not _COLOURS.isdisjoint(token.word for token in tokens):
             return True
-        return own.visible > VISIBLE_FROM if is_clause(tokens) else own.concrete > CONCRETE_FROM
+        if is_clause(tokens):
+            return own.visible > VISIBLE_FROM
+        return own.concrete > (DEFINITE_FROM if tokens[0].word == "the" else CONCRETE_FROM)
 
     return [list(dict.fromkeys(map(text_of, filter(can_be_seen, own)))) for own in candidates]
+
+
+def as_statement(thing: str) -> str:
+    """ "The dog" becomes "There is a dog", as the adapter was trained on. A clause stays."""
+    tokens = tagged(thing)
+    if not tokens[-1].is_noun or noun_phrases(tokens)[0] != tokens:
+        return thing
+    words = text_of(tokens[tokens[0].tag in ("DT", "PRP$") :] or tokens)
+    if tokens[-1].is_plural or tokens[-1].word == "people":
+        return f"There are {words}"
+    return f"There is {'an' if words[0] in 'aeiou' else 'a'} {words}"
 
 
 def _candidates(tokens: Tokens) -> list[Tokens]:
@@ -47,7 +58,8 @@ def _candidates(tokens: Tokens) -> list[Tokens]:
     clauses = [rest for rest in rests if len(rest) < len(tokens) and is_clause(rest)]
     in_phrases = set(flatten(phrases))
     has_loose_colour = any(token.word in _COLOURS and token not in in_phrases for token in tokens)
-    return [*phrases, *(clauses[-1:] or [tokens] * has_loose_colour)]
+    owners = [own[:n] for own in phrases for n, token in enumerate(own) if n and token.tag == "POS"]
+    return [*phrases, *owners, *(clauses[-1:] or [tokens] * has_loose_colour)]
 
 
 def _gist(tokens: Tokens) -> str:

@@ -8,7 +8,7 @@ from more_itertools import flatten
 
 from groundnli.claims.choices import options_in_columns
 from groundnli.claims.language import is_foreign, is_nonsense
-from groundnli.claims.negation import assertions_of
+from groundnli.claims.negation import assertions_of, is_negated
 from groundnli.claims.overlap import stems_in, words_in
 from groundnli.claims.splitting import Piece, split_claim, unsplit
 from groundnli.core.examples import Example
@@ -95,7 +95,7 @@ def _classified(example: Example, piece: Piece, kinds: Kinds, continues_comment:
 
 
 def _hiding_nothing(fact: Fact, things: dict[str, list[str]]) -> Fact:
-    """A comment that brings a value, or a thing that no photo can be asked for, is a fact."""
+    """A comment that brings a value, denies a thing, or has no photo for its things, is a fact."""
     if not (fact.is_comment and fact.is_readable):
         return fact
     known, statement = _stems(fact.example.premise or ""), fact.piece.statement
@@ -105,7 +105,9 @@ def _hiding_nothing(fact: Fact, things: dict[str, list[str]]) -> Fact:
     if not known.issuperset(stems_in(" ".join(values))):
         return replace(fact, is_comment=False)
     new = tuple(thing for thing in things[statement] if not known.issuperset(stems_in(thing)[-1:]))
-    return replace(fact, things=new, is_comment=not new or fact.example.image is not None)
+    if new and (fact.example.image is None or is_negated(statement)):
+        return replace(fact, is_comment=False)
+    return replace(fact, things=new)
 
 
 _stems: Callable[[str], frozenset[str]] = lru_cache(16)(lambda text: frozenset(stems_in(text)))

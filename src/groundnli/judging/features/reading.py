@@ -8,6 +8,7 @@ from more_itertools import flatten
 from groundnli.claims.negation import Assertion, assertions_of
 from groundnli.claims.overlap import words_in
 from groundnli.core.errors import GroundnliError
+from groundnli.judging.comments import as_statement
 from groundnli.judging.config import JudgeConfig
 from groundnli.judging.features.photo import Style, read_photos
 from groundnli.judging.features.premise import read_premises
@@ -56,7 +57,7 @@ def _assertions(config: JudgeConfig, fact: Fact) -> list[Assertion]:
     if fact.example.image is None or not fact.is_readable:
         return []
     if fact.is_comment:
-        return list(map(Assertion, fact.things))
+        return list(map(Assertion, map(as_statement, fact.things)))
     assertions = assertions_of(fact.piece.statement)
     if config.adapter and not all(own.holds for own in assertions):
         # The adapter reads a negation better as written. What stands around it must hold too.
@@ -92,10 +93,10 @@ def _placed(
     config: JudgeConfig, features: PhotoFeatures, fact: Fact, assertion: Assertion
 ) -> PhotoFeatures:
     """The vision model's answers, with what the text alone tells about the assertion."""
-    if config.adapter:  # Its skills were measured. A larger model may well have more.
-        beyond_skill = is_beyond_skill(assertion.text)
-    else:  # Untouched, a model of this family ignores a negation.
-        beyond_skill = assertion.is_negated and config.backends.has_likelihoods
+    # The adapter's skills were measured. A larger model may well have more.
+    beyond_skill = config.adapter is not None and is_beyond_skill(assertion.text)
+    if assertion.is_negated and config.backends.has_likelihoods:
+        beyond_skill |= any(own.is_negated for own in assertions_of(assertion.text))
     heeds_style = config.adapter and not assertion.is_negated
     features = replace(
         features,
