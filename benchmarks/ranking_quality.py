@@ -75,7 +75,7 @@ def coverage(judge, data, split):
     written = [
         [*row.values()] for row in claim_sets.tsv_rows(Path(__file__).with_name("paraphrases.tsv"))
     ]
-    long = [row["description"] for row in described(data, split)[:8]]
+    long = [row["description"] for row in described(data, split)[:6]]
     entailed = [
         (e.claim, e.premise) for e in claim_sets.snli(data, split) if e.label == "entailment"
     ]

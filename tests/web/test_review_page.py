@@ -192,13 +192,16 @@ def test_a_row_is_found_again_and_paging_the_undecided_skips_none(page, checked,
     expect(page.locator("#place")).to_have_text("1 to 20 of 40")
     page.get_by_label("Column", exact=True).select_option("source")
     expect(page.locator("#place")).to_have_text("1 to 13 of 13")
-    page.get_by_label("Search").fill("NUMBER 4")
+    page.get_by_label("Search").fill("NUMBER 45")
     press(page, "Enter")
-    expect(page.locator(".claim")).to_have_text([f"Number {n} is red." for n in (45, 42, 48)])
-    press(page, "ArrowDown")
+    expect(page.locator(".claim")).to_have_text(["Number 45 is red."])
+    page.get_by_label("Search").fill("4")
+    press(page, "Enter")
+    expect(page.locator("#place")).to_have_text("1 to 5 of 5")
+    press(page, "ArrowDown", "ArrowDown")
     page.reload()
     expect(page.locator(".current")).to_contain_text("Row 43 · red.png")
-    expect(page.locator("#place")).to_have_text("1 to 3 of 3")
+    expect(page.locator("#place")).to_have_text("1 to 5 of 5")
 
 
 def test_a_sample_hides_the_verdicts_and_gives_an_estimate(page, checked, review):

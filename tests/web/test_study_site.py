@@ -314,8 +314,8 @@ def test_an_edited_consent_is_shown_and_no_key_answers_an_unseen_item(cli, creat
 
 
 def test_an_empty_sentence_is_no_item(cli, create):
-    write("secret-b.txt", "", *"abcde")
-    create("rating")
+    write("third.csv", "id,sentence", *(f"q{n},{'word' * n}" for n in range(6)))
+    create("rating", "--condition=third=third.csv")
     assert len(StudyFolder(Path("study")).design.items) == 5
 
 
