@@ -28,6 +28,7 @@ from claim_sets import (
     with_another_snli_caption,
     without,
     wrong_photos,
+    wrong_premises,
 )
 from more_itertools import chunked
 from pyarrow import parquet
@@ -70,7 +71,7 @@ def dev_sets(data):
     by_adapter = by_photo | {"description twins": description_twins(data, "dev")}
     by_premise = {"copies": copies, "snli premises": without("image", pairs)}
     by_both = {"snli both": pairs, "snli other captions": others}
-    changed = changed_sentences(copies)
+    changed, wrong = changed_sentences(copies), wrong_premises(data, "dev")
     return {
         "fast": by_adapter,
         "balanced": {
@@ -82,6 +83,7 @@ def dev_sets(data):
             "training documents": documents(data, "train"),
             "records": records(data, "dev")[::2],
             "changed copies": changed,
+            "wrong premises": wrong,
             "captions with a caption": with_another_caption(twins),
         },
         # Its text model is three times as slow.
@@ -91,6 +93,7 @@ def dev_sets(data):
             "documents": texts[::7],
             "records": records(data, "dev")[::24],
             "changed copies": changed[::4],
+            "wrong premises": wrong[::6],
         },
         "snli": by_premise | by_both,
         "untouched": by_photo | by_both,

@@ -5,6 +5,7 @@ import json
 import random
 import re
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 from more_itertools import map_reduce
@@ -189,6 +190,20 @@ def titles(data, split):
 
 def wrong_photos(examples):
     return true_claims_on_wrong_photos(examples, 0)
+
+
+def wrong_premises(data, split):
+    """True sentences, long and short, each with a long text about something else."""
+    texts = list(dict.fromkeys(example.premise for example in documents(data, split)))
+    others = [row["description"] for row in described(data, "train")]
+    pairs = [
+        *zip(descriptions(data, split), cycle(others), strict=False),
+        *zip([e for e in snli(data, split) if e.label == "entailment"], cycle(texts), strict=False),
+    ]
+    return [
+        Example(example.claim, premise=premise, label="neutral", id=str(number))
+        for number, (example, premise) in enumerate(pairs)
+    ]
 
 
 def without(source, examples):

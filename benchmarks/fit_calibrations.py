@@ -31,6 +31,7 @@ WEIGHTS = {
     "records": 1,
     "copies": 1,
     "changed copies": 1,
+    "wrong premises": 2,
     "snli premises": 1,
     "snli both": 0.1,
     "snli other captions": 0.1,

@@ -106,6 +106,9 @@ def copies(judge, data, split):
         "sentences, changed ones": [len(rows), len(changed)],
         "supported": labelled_as("entailment", judge_all(judge, rows)),
         "supported after a filler": labelled_as("entailment", judge_all(judge, filled)),
+        "supported by a text about something else": labelled_as(
+            "entailment", judge_all(judge, claim_sets.wrong_premises(data, split))
+        ),
         "changed: supported": labelled_as("entailment", changed),
         "changed: contradicted": labelled_as("contradiction", changed),
     }

@@ -107,9 +107,9 @@ def backends(monkeypatch):
     # A cue such as "m2.5" is for the fakes alone, and is no value that a source must hold.
     values = finding._values
     monkeypatch.setattr(finding, "_values", lambda text: values(without_cues(text)))
-    finding.values_in.cache_clear()
+    finding._remembered.cache_clear()
     yield fakes
-    finding.values_in.cache_clear()
+    finding._remembered.cache_clear()
 
 
 @pytest.fixture

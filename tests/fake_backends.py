@@ -37,7 +37,7 @@ def _margin(question, false_words):
 
 def _logits(caption, false_words):
     margins = [_margin(text, false_words) for text in (" ".join(caption), *caption)]
-    if denial := re.search(r"\b(?:no|not|any)\b(.*)", " ".join(caption), re.IGNORECASE):
+    if denial := re.search(r"\b(?:no|not|any) (.*)", " ".join(caption), re.IGNORECASE):
         margins = [-_margin(denial[1], false_words)] * len(margins)
     return AdapterLogits(margins[0] / 2, [1 + margin / 2 for margin in margins[1:]])
 

@@ -67,7 +67,9 @@ def test_true_claims_outrank_false_ones(sets, name, floor):
     assert roc_auc_score([claim.label for claim in sets[name]], supports) > floor
 
 
-@pytest.mark.parametrize(("name", "floor"), [("answers", 0.72), ("documents", 0.84)])
+@pytest.mark.parametrize(
+    ("name", "floor"), [("answers", 0.72), ("documents", 0.84), ("records", 0.82)]
+)
 def test_true_facts_outrank_false_ones(sets, name, floor):
     assert roc_auc_score(*facts_of(sets[name])) > floor
 
@@ -82,6 +84,10 @@ def test_the_cut_offs_keep_their_rates_of_errors_on_captions(sets):
 def test_wrong_photos_are_contradicted_and_true_titles_are_not(sets):
     assert share("contradiction", sets["wrong photos"]) > 0.95
     assert share("contradiction", sets["titles"]) < 0.15
+
+
+def test_a_long_text_about_something_else_supports_nothing(sets):
+    assert share("entailment", sets["wrong premises"]) < 0.06
 
 
 def test_copied_sentences_are_supported(sets):

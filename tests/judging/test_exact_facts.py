@@ -117,8 +117,9 @@ def test_files_of_ragas_and_deepeval_need_no_option_and_keep_their_lists(
     assert PASSAGES in kept
 
 
-def test_a_list_in_a_csv_and_a_repeated_option_are_passages(cli, backends):
-    write("in.csv", "contexts,answer", f'"{PASSAGES}",{PASSAGES[1]}')
+@pytest.mark.parametrize("between", [", ", "\n ", ",\N{NO-BREAK SPACE}"])
+def test_a_list_in_a_csv_and_a_repeated_option_are_passages(cli, backends, between):
+    write("in.csv", "contexts,answer", f'"[{between.join(map(repr, PASSAGES))}]",{PASSAGES[1]}')
     from_file = cli("check", "--input", "in.csv", "--json").json
     typed = cli("check", *(f"--premise={own}" for own in PASSAGES), PASSAGES[1], "--json").json
     assert from_file["parts"] == typed["parts"]

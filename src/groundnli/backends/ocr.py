@@ -11,6 +11,7 @@ from groundnli.backends.onnx.sessions import quiet_runtime
 from groundnli.core.examples import Photo
 from groundnli.formats.photos import open_photo
 from groundnli.runtime.hardware import cpu_threads
+from groundnli.runtime.processes import PerProcess
 
 LONGEST_SIDE = 1600
 MIN_CONFIDENCE = 0.8
@@ -30,7 +31,7 @@ class Line(NamedTuple):
     """How far its top edge falls across the picture's width, as a share of the height."""
 
 
-class Ocr:
+class Ocr(PerProcess):
     def lines(self, photo: Photo) -> list[Line]:
         picture = open_photo(photo, LONGEST_SIDE)
         picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))

@@ -1,11 +1,11 @@
 """Multiple choice: a question's options, and the letters or numbers that pick one."""
 
-import ast
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from string import ascii_uppercase
 from typing import Any, NamedTuple
+
+from groundnli.formats.cells import structure_in
 
 Options = dict[str, str]
 """Each option's text, by its capital letter or its number."""
@@ -53,9 +53,7 @@ def options_in_columns(cells: Mapping[str, Any]) -> Options:
     cells = {str(name).lower(): cell for name, cell in cells.items() if cell not in (None, "")}
     for name in _LISTING_COLUMNS:
         listed = cells.get(name)
-        if isinstance(listed, str):  # A table holds a list as its text.
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                listed = ast.literal_eval(listed)
+        listed = structure_in(listed) if isinstance(listed, str) else listed
         if isinstance(listed, list):
             texts = list(map(str, listed))
             return options_in("\n".join(texts))[1] or dict(

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from groundnli.claims.blocks import PARAGRAPH_RANK, Block
 from groundnli.claims.clauses import trimmed
 from groundnli.claims.negation import is_negated
+from groundnli.claims.refusals import is_refusal
 from groundnli.claims.sentences import Layout, plain
-from groundnli.claims.small_talk import is_courtesy, is_refusal, names_a_section
+from groundnli.claims.small_talk import is_courtesy, names_a_section
 from groundnli.claims.tagging import Tokens, finite_verb, is_clause, tagged, text_of
 from groundnli.core.parts import Span
 

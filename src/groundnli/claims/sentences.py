@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -81,8 +82,8 @@ def blanked(text: str, spans: Sequence[Span]) -> str:
 def plain(text: str) -> str:
     """On one line, with its escapes read and no stray marks of emphasis."""
     text = _JSON_ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else "", text)
-    words = well_formed(html.unescape(text)).replace("`", "").replace("**", "").split()
-    return " ".join(words)
+    text = unicodedata.normalize("NFC", well_formed(html.unescape(text)))
+    return " ".join(text.replace("`", "").replace("**", "").split())
 
 
 def _bounded(text: str, span: Span, limit: int) -> Iterator[Span]:

@@ -16,8 +16,9 @@ from groundnli.claims.fields import field_statement
 from groundnli.claims.outline import Sentence, Topic, sentences_of
 from groundnli.claims.overlap import has_words_of
 from groundnli.claims.pronouns import Mentions, definite
+from groundnli.claims.refusals import is_refusal
 from groundnli.claims.sentences import Layout, blanked, layout_of, plain
-from groundnli.claims.small_talk import is_courtesy, is_refusal, names_a_section
+from groundnli.claims.small_talk import is_courtesy, names_a_section
 from groundnli.claims.tagging import (
     Tokens,
     finite_verb,

@@ -1,7 +1,5 @@
 """Reading examples from a table."""
 
-import ast
-import json
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
@@ -15,8 +13,8 @@ from typing import Any
 from groundnli.core.errors import GroundnliError
 from groundnli.core.examples import Example, Photo
 from groundnli.core.labels import Gold, parse_gold
-from groundnli.core.limits import MAX_PREMISE_CHARACTERS
 from groundnli.core.messages import option
+from groundnli.formats.cells import structure_in
 from groundnli.formats.claim_rows import claim_rows
 from groundnli.formats.columns import resolve_columns
 from groundnli.formats.nesting import Place
@@ -259,15 +257,10 @@ def _photo_in(row: FieldRow) -> tuple[bytes | None, str | None]:
 
 
 def _premise_in(row: FieldRow) -> Any:
-    """A text, a list or an object. A table holds a list as text, in JSON or as Python has it."""
+    """A text, a list or an object."""
     if isinstance(cell := row.cell("premise"), list | dict):
         return as_json_value(cell)
-    text = row.text("premise")
-    if text and text.startswith(('["', "['", "[{", "{'")) and len(text) <= MAX_PREMISE_CHARACTERS:
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return parse(text)
-    return text
+    return structure_in(text) if (text := row.text("premise")) else None
 
 
 def _reference_in(row: FieldRow) -> str | None:

@@ -94,13 +94,18 @@ _BOUND = re.compile(
 )
 _RANGE = re.compile(r" ?(?:[-\u2013]|to|and|or) ?")
 _CAPITALISED = re.compile(r"\b[A-Z][^\W\d_]+(?:-[A-Z][a-z]+)*")
+_LONGEST_REMEMBERED = 2000
 _MAX_DIGITS = 15
 """More than a float holds exactly. Such a number is an id."""
 
 
-@lru_cache(maxsize=4096)
 def values_in(text: str) -> tuple[Value, ...]:
     """In order. No character is in two of them."""
+    return _remembered(text) if len(text) < _LONGEST_REMEMBERED else _values(text)
+
+
+@lru_cache(maxsize=4096)
+def _remembered(text: str) -> tuple[Value, ...]:
     return _values(text)
 
 

@@ -124,7 +124,8 @@ class Calibration(BaseModel):
     def of_assertion(self, features: PhotoFeatures) -> Probabilities:
         said = self.facts["image"].probabilities(features.inputs())
         said = reversed_labels(said) if features.denied else said
-        said = _at_most(said, "contradiction") if features.supposed else said
+        if features.supposed and said["entailment"] < 0.5:
+            return {"entailment": 0.5, "neutral": 0.5, "contradiction": 0}
         return _at_most(said, "entailment") if features.beyond_skill else said
 
     def other_models(self, names: Mapping[Source, str], use: Use) -> list[Source]:

@@ -57,7 +57,7 @@ class PhotoFeatures:
     denied: bool = False
     """The fact says that this is not so. The model was asked about the positive form."""
     supposed: bool = False
-    """It is a thing that a comment only supposes, so its absence contradicts nothing."""
+    """It is a thing that a comment only supposes, so its absence makes it only Can't tell."""
     weakest_words: str | None = None
     """The least supported word or phrase. It is for the user, and no input."""
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from functools import cached_property
 from math import hypot, log
 from typing import Any
@@ -60,13 +60,16 @@ class Index:
         self.passages = [passage for passage in passages if not passage.is_null]
         self.nulls = [passage for passage in passages if passage.is_null]
         self.stems = frozenset[str]().union(*(passage.stems for passage in self.passages))
-        self._encoder = encoder
+        self._encoder, self._cited = encoder, dict[frozenset[int], Index]()
 
-    def citing(self, numbers: Set[int]) -> "Index":
+    def citing(self, numbers: frozenset[int]) -> "Index":
         """Only the passages that a fact cites, if it cites any, and they have numbers."""
         if not numbers or all(own.place.passage is None for own in self.passages):
             return self
-        return Index([own for own in self.passages if own.place.passage in numbers], self._encoder)
+        if numbers not in self._cited:
+            cited = [own for own in self.passages if own.place.passage in numbers]
+            self._cited[numbers] = Index(cited, self._encoder)
+        return self._cited[numbers]
 
     @cached_property
     def text(self) -> str:
@@ -116,7 +119,8 @@ class Index:
 
     @cached_property
     def _currencies(self) -> frozenset[str]:
-        return CURRENCIES & {unit for value in values_in(self.text) for unit in value.units}
+        values = (value for passage in self.passages for value in values_in(passage.text))
+        return CURRENCIES & {unit for value in values for unit in value.units}
 
     @cached_property
     def _by_words(self) -> dict[tuple[str, ...], Passage]:
