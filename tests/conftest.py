@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from types import SimpleNamespace
@@ -76,6 +77,17 @@ def _conversions_are_kept():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("groundnli.backends.onnx.sessions.conversions_root", lambda: folder)
         yield
+
+
+@cache
+def _backend(kind, *settings):
+    return kind(*settings)
+
+
+@pytest.fixture
+def models_stay_loaded(monkeypatch):
+    """Tests share each model and the photos that it has seen, as the judges of one job do."""
+    monkeypatch.setattr(Backends, "_shared", staticmethod(_backend))
 
 
 @pytest.fixture

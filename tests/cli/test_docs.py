@@ -40,7 +40,7 @@ def parse(arguments):
     "page", [p for p in PAGES if " quick\n" in p.read_text()], ids=lambda p: p.name
 )
 @pytest.mark.model
-def test_the_quick_examples_run(cli, tmp_path, pagoda, flower, page):
+def test_the_quick_examples_run(cli, models_stay_loaded, tmp_path, pagoda, flower, page):
     shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
     Path("photos").mkdir(exist_ok=True)
     shutil.copy(pagoda, "photos/pagoda.jpg")

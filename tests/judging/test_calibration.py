@@ -155,8 +155,8 @@ def test_a_calibration_keeps_the_preset_that_it_was_made_for(cli):
     assert cli(*evaluate, "--preset", "balanced").fails_with("preset fast", "--preset")
 
 
-def test_a_denial_has_the_probabilities_of_its_positive_form_reversed(cli):
-    claims = ("There is a dog.", "There is no dog.")
+def test_the_answer_no_has_the_probabilities_of_yes_reversed(cli):
+    claims = ("--question", "Is there a dog?", "Yes", "No")
     positive, denial = cli("check", "--image", "photos/red.png", *claims, "--json").records
     assert list(denial["probabilities"].values()) == list(positive["probabilities"].values())[::-1]
 

@@ -16,7 +16,7 @@ def release():
 
 
 @pytest.fixture(autouse=True)
-def _specimens(cli, tmp_path, monkeypatch, release):
+def _specimens(cli, tmp_path, monkeypatch, release, models_stay_loaded):
     """The working folder holds what the release stored. Models run in full precision."""
     float32_on_cpu = hardware.Compute("cpu", "torch")  # In torch, so that nothing is converted.
     monkeypatch.setattr(hardware, "Compute", lambda *_: float32_on_cpu)

@@ -35,6 +35,8 @@ class Ocr(PerProcess):
     def lines(self, photo: Photo) -> list[Line]:
         picture = open_photo(photo, LONGEST_SIDE)
         picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+        if picture.height < MIN_LINE_PIXELS:
+            return []
         width, height = (max(side, _SHORTEST_SIDE) for side in picture.size)
         page = Image.new("RGB", (width, height), "white")
         page.paste(picture)

@@ -10,10 +10,8 @@ from more_itertools import nth
 from groundnli.core.errors import GroundnliError
 from groundnli.core.messages import counted
 from groundnli.formats.writing import write_table
-from groundnli.research.studies.analysis import analyze
 from groundnli.research.studies.answers import AnswerStore
 from groundnli.research.studies.folder import StudyFolder
-from groundnli.research.studies.report import study_report
 from groundnli.research.studies.responses import choices_of, read_responses
 from groundnli.web.site import has_token, photo_response, rendered
 
@@ -65,6 +63,9 @@ def organiser_routes(study: StudyFolder, store: AnswerStore) -> APIRouter:
 
     @routes.get("/results")
     def results() -> Response:
+        from groundnli.research.studies.analysis import analyze
+        from groundnli.research.studies.report import study_report
+
         figures = analyze(*read_responses(study.path), choices_of(study.path))
         return HTMLResponse(study_report(study.path.name, figures).html())
 

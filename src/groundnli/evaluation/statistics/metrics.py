@@ -1,6 +1,6 @@
 """Accuracy, F1, calibration error and, for true/false labels, ranking quality."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -122,14 +122,26 @@ def auroc_interval(
     if clusters.max() == 0:
         return None
     draws = cluster_weights(int(clusters.max()) + 1, seed, _AUROC_RESAMPLES)
+    auroc = _weighted_auroc(true, support)
+    other = None if less is None else _weighted_auroc(true, less)
     return interval_of(
         [
-            roc_auc_score(true, support, sample_weight=weights)
-            - (0 if less is None else roc_auc_score(true, less, sample_weight=weights))
+            auroc(weights) - (other(weights) if other else 0)
             for weights in (draw[clusters] for draw in draws)
             if 0 < weights @ true < weights.sum()
         ]
     )
+
+
+def _weighted_auroc(true: Floats, support: Floats) -> Callable[[Ints], float]:
+    """It sorts once. scikit-learn would sort, and check its input, for every resample."""
+    _, ranks = np.unique(support, return_inverse=True)
+
+    def auroc(weights: Ints) -> float:
+        trues, falses = np.bincount(ranks, weights * true), np.bincount(ranks, weights * (1 - true))
+        return float(trues @ (falses.cumsum() - falses / 2) / (trues.sum() * falses.sum()))
+
+    return auroc
 
 
 def _add_pairwise(
