@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := -m pip install --constraint constraints.txt --editable
+# Python compiles only the modules that are used, and keeps them. Compiling all takes minutes.
+INSTALL := -m pip install --no-compile --constraint constraints.txt --editable
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test quick browser adapter calibrations
 

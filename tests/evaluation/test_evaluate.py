@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 from helpers import leaning, write
+from sklearn.metrics import roc_auc_score
 
 from groundnli import Example, Verdict
-from groundnli.evaluation.statistics.metrics import measure
+from groundnli.evaluation.statistics.metrics import _weighted_auroc, measure
 
 E, N, C = "entailment", "neutral", "contradiction"
 EVALUATE = ("evaluate", "--data", "d.csv", "--images", "photos", "--json")
@@ -21,6 +23,12 @@ def test_three_way_figures_match_a_worked_example():
     )
     assert figures["confusion"][E] == {E: 1, N: 1, C: 0}
     assert figures["ece"] == pytest.approx((0.45 + 0.2) / 2)
+
+
+def test_the_auroc_of_a_resample_is_scikit_learns_even_with_ties():
+    true, support, weights = np.random.default_rng(0).integers(0, [2, 9, 4], (200, 3)).T
+    expected = roc_auc_score(true, support, sample_weight=weights)
+    assert _weighted_auroc(true, support)(weights) == pytest.approx(expected)
 
 
 def test_true_false_figures_match_a_worked_example():

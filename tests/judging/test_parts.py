@@ -72,7 +72,8 @@ def test_parts_read_back_from_every_output(cli, backends, photos, judge, red, su
     assert first.example.question == first.example.extra["question"] == "What is it?"
 
 
-def test_a_long_premise_is_prepared_once_and_the_verdict_points_into_it(judge, backends):
+def test_a_long_premise_is_prepared_once_and_the_verdict_points_into_it(backends, unfitted):
+    judge = groundnli.load_judge(calibration=unfitted)
     premise = f"{FILLER} The gate is green today. {FILLER[:200]}"
     assert len(premise.split()) > 20_000
     claims = ["The gate is green.", "The gate is blue.", "The gate is locked."]

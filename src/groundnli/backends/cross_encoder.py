@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,9 +63,11 @@ class _NliModel:
     def __init__(self, name: str, compute: Compute) -> None:
         if compute.runtime == "torch":
             require_torch(f"The model {name}")
+        if name not in PINNED and (config := model_config(name)):
+            _label_order(name, config)  # A model for another task is refused before its download.
         with opening_model(name) as folder:
             config = read_json(folder / "config.json")
-            self._label_order = _label_order(name, config.get("id2label") or {})
+            self._label_order = _label_order(name, config)
             self._max_tokens = int(
                 min(
                     read_json(folder / "tokenizer_config.json").get("model_max_length") or np.inf,
@@ -106,8 +108,9 @@ class _NliModel:
         return self.classifier.tokenize(as_text(premise, special), as_text(claim, special))
 
 
-def _label_order(name: str, id2label: Mapping[str, str]) -> list[int]:
+def _label_order(name: str, config: Mapping[str, Any]) -> list[int]:
     """The index of each of our labels among the model's outputs."""
+    id2label = config.get("id2label") or {}
     indices = {label.lower(): int(index) for index, label in id2label.items()}
     if set(indices) != set(LABELS):
         raise GroundnliError(
