@@ -83,6 +83,21 @@ def test_no_likelihoods_are_read_of_a_chat_models_answer(red):
     assert [features.photo[0].total_word_loss for _, features in facts] == [0, -6]
 
 
+@pytest.mark.parametrize(
+    ("claim", "question", "styles"),
+    [
+        ("A dog chatty40. A cat chatty5. A wall chatty5.", None, [1, 1, 1]),
+        ("A dog chatty60. A cat chatty1. A wall chatty1.", None, [1, 0.01, 0.01]),
+        ("A dog chatty40. A cat chatty5.", None, [0.4, 0.05]),
+        ("A dog sleeps by a wall chatty20.", None, [0.2]),
+        ("A dog sleeps by a wall chatty20.", "What happens?", [1]),
+    ],
+)
+def test_a_long_text_or_a_full_answer_has_one_style(red, claim, question, styles):
+    facts = read(claim, image=red, question=question)
+    assert [features.photo[0].chatty for _, features in facts] == pytest.approx(styles)
+
+
 def test_with_no_adapter_the_weakest_phrase_is_marked(red, unfitted):
     verdict = JudgeSpec(calibration=unfitted).load().check("A red wall beside a dog.", red)
     assert verdict.failed_words == ("a dog",)

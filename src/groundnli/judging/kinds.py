@@ -19,6 +19,9 @@ from groundnli.claims.overlap import words_in
 COEFFICIENTS = Path(__file__).with_name("kinds.json")
 COEFFICIENTS_BY_WORDS = Path(__file__).with_name("kinds_by_words.json")
 BIAS = "(bias)"
+CHATTY_FROM = -2.5
+"""A mean logit. With their photo held out of the fit, nine in ten of the dev answers' parts are in
+a text that reaches it, and one in fifty of people's descriptions."""
 
 
 class Kinds(NamedTuple):
@@ -49,6 +52,13 @@ def kinds_of(encoder: Encoder | None, statements: Sequence[str]) -> list[Kinds]:
     logits = logits.clip(-30, 30)
     odds, styles = np.exp(logits[:, :3]), 1 / (1 + np.exp(-logits[:, 3:]))
     return [Kinds(*row) for row in np.hstack([odds / odds.sum(1)[:, None], styles]).tolist()]
+
+
+def in_one_style(parts: Sequence[Kinds]) -> list[Kinds]:
+    """The parts of one text. Alone, only a third of a chat model's parts give their style away."""
+    chatty = np.clip([kinds.chatty for kinds in parts], 1e-6, 1 - 1e-6)
+    is_chatty = np.log(chatty / (1 - chatty)).mean() > CHATTY_FROM
+    return [kinds._replace(chatty=1) if is_chatty else kinds for kinds in parts]
 
 
 def terms_of(statement: str) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
-from more_itertools import flatten
+from more_itertools import flatten, take
 
 from groundnli.claims.choices import options_in_columns
 from groundnli.claims.language import is_foreign, is_nonsense
@@ -14,7 +14,7 @@ from groundnli.claims.splitting import Piece, split_claim, unsplit
 from groundnli.core.examples import Example
 from groundnli.judging.comments import hidden_things
 from groundnli.judging.config import JudgeConfig
-from groundnli.judging.kinds import Kinds, kinds_of
+from groundnli.judging.kinds import Kinds, in_one_style, kinds_of
 from groundnli.values.finding import values_in
 from groundnli.values.unseeable import is_unseeable
 
@@ -53,10 +53,12 @@ def split(config: JudgeConfig, examples: Sequence[Example]) -> list[list[Fact]]:
     kinds, claims = iter(classify(statements)), []
     for example, own in zip(examples, pieces, strict=True):
         facts: list[Fact] = []
-        for piece in own:
+        found = take(len(own), kinds)
+        found = in_one_style(found) if _shows_its_style(example, own) else found
+        for piece, its_kinds in zip(own, found, strict=True):
             # "..., such as mice" is a comment if the clause before it is.
             continues_comment = piece.gives_examples and bool(facts) and facts[-1].is_comment
-            facts.append(_classified(example, piece, next(kinds), continues_comment))
+            facts.append(_classified(example, piece, its_kinds, continues_comment))
         claims.append(facts)
     comments = [f.piece.statement for f in flatten(claims) if f.is_comment and f.is_readable]
     things = dict(zip(comments, hidden_things(comments, classify), strict=True))
@@ -65,6 +67,11 @@ def split(config: JudgeConfig, examples: Sequence[Example]) -> list[list[Fact]]:
 
 def pieces_of(example: Example) -> list[Piece]:
     return split_claim(example.claim, example.question, options_in_columns(example.extra))
+
+
+def _shows_its_style(example: Example, pieces: Sequence[Piece]) -> bool:
+    """A long text does, and so does an answer that is a whole sentence."""
+    return len(pieces) >= 3 or (bool(example.question) and len(example.claim.split()) > 5)
 
 
 def _gist(example: Example, piece: Piece) -> str:
