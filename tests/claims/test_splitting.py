@@ -70,6 +70,8 @@ def test_parts_are_stretches_of_the_text_as_written(claim, parts):
         ("A computer hums. He smiles.", ["A computer hums.", "He smiles."]),
         ("Thanks to the flood, a zebra swims.", ["Thanks to the flood, a zebra swims."]),
         ("- **Boots:** Green", ["The boots are green."]),
+        ('{"name": "boots", "color": "Green"}', ["The boots are green."]),
+        ('{"name": "boots", "color": "mud"}', ["The color of the boots is mud."]),
         ("## Norvik\n- Revenue: $4.2 million", ["Norvik revenue is $4.2 million."]),
         ("## Two penguins\nA tower stands.", ["Two penguins.", "A tower stands."]),
         ("It does not offer:\n- parking", ["It does not offer parking."]),

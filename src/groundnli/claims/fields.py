@@ -2,7 +2,7 @@
 
 import re
 
-from groundnli.claims.lexicon import pluralize
+from groundnli.claims.lexicon import COLOURS, pluralize
 from groundnli.claims.overlap import has_words_of
 from groundnli.claims.questions import QUALITIES
 from groundnli.claims.small_talk import names_a_section
@@ -54,7 +54,9 @@ def field_statement(owner: str, key: str, value: str) -> tuple[str, bool]:
     first, space, rest = value.partition(" ")
     value = _in_sentence(first) + space + rest
     if owner and key in QUALITIES and about != key:
-        return f"the {key} of {_definite(owner)} is {value}", True
+        if key not in ("color", "colour") or value not in COLOURS:
+            return f"the {key} of {_definite(owner)} is {value}", True
+        about = owner  # "The bus is red" says that red is its colour.
     return f"{_definite(about)} {'are' if _is_plural(about) else 'is'} {value}", True
 
 

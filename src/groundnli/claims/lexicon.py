@@ -5,6 +5,10 @@ from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
 
+COLOURS = frozenset(
+    "black blue brown gray green grey orange pink purple red violet white yellow".split()
+)
+
 
 def find_tags(words: list[str]) -> list[str]:
     """Each word's Penn Treebank tag, by the lexicon and else by its suffix."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from more_itertools import flatten
 
-from groundnli.claims.lexicon import singularize
+from groundnli.claims.lexicon import COLOURS, singularize
 from groundnli.claims.tagging import Tokens, is_clause, noun_phrases, tagged, text_of
 from groundnli.claims.wording import FRAME_WORDS
 from groundnli.judging.kinds import Kinds
@@ -15,10 +15,6 @@ DEFINITE_FROM = 0.2
 """The same after "the", which takes for granted that the thing is there."""
 VISIBLE_FROM = 0.7
 """The same for a clause inside a comment, that a photo can show it."""
-
-_COLOURS = frozenset(
-    "black blue brown gray green grey orange pink purple red violet white yellow".split()
-)
 
 
 def hidden_things(
@@ -31,7 +27,7 @@ def hidden_things(
 
     def can_be_seen(tokens: Tokens) -> bool:
         own = kinds[_gist(tokens)]
-        if not _COLOURS.isdisjoint(token.word for token in tokens):
+        if not COLOURS.isdisjoint(token.word for token in tokens):
             return True
         if is_clause(tokens):
             return own.visible > VISIBLE_FROM
@@ -57,7 +53,7 @@ def _candidates(tokens: Tokens) -> list[Tokens]:
     rests = (tokens[tokens.index(phrase[0]) :] for phrase in phrases)
     clauses = [rest for rest in rests if len(rest) < len(tokens) and is_clause(rest)]
     in_phrases = set(flatten(phrases))
-    has_loose_colour = any(token.word in _COLOURS and token not in in_phrases for token in tokens)
+    has_loose_colour = any(token.word in COLOURS and token not in in_phrases for token in tokens)
     owners = [own[:n] for own in phrases for n, token in enumerate(own) if n and token.tag == "POS"]
     return [*phrases, *owners, *(clauses[-1:] or [tokens] * has_loose_colour)]
 
