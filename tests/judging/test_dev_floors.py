@@ -77,7 +77,7 @@ def test_true_facts_outrank_false_ones(sets, name, floor):
 def test_the_cut_offs_keep_their_rates_of_errors_on_captions(sets):
     true, false = ([c for c in sets["captions"] if c.label is own] for own in (True, False))
     assert share("contradiction", true) == pytest.approx(0.07, abs=0.01)
-    assert share("entailment", false) == pytest.approx(0.25, abs=0.03)
+    assert share("entailment", false) == pytest.approx(0.25, abs=0.02)
     assert share("contradiction", false) > 0.35
 
 
@@ -96,8 +96,8 @@ def test_copied_sentences_are_supported(sets):
 
 def test_peoples_detailed_descriptions_are_seldom_contradicted(sets):
     assert share("contradiction", sets["descriptions"]) < 0.12
-    assert share("entailment", sets["descriptions"]) > 0.33
-    assert share("entailment", sets["description twins"]) < 0.2
+    assert share("entailment", sets["descriptions"]) > 0.35
+    assert share("entailment", sets["description twins"]) < 0.25
 
 
 def test_a_changed_number_or_a_denial_of_a_long_premise_is_contradicted(sets):

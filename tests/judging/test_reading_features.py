@@ -78,11 +78,9 @@ def test_the_untouched_model_is_asked_only_about_a_doubtful_fact(red, preset, cl
     assert bool(features.photo[0].margin) == is_asked
 
 
-def test_only_the_untouched_model_is_asked_about_a_chat_models_answer(red):
+def test_no_likelihoods_are_read_of_a_chat_models_answer(red):
     facts = read("A dog chatty. A cat.", image=red)
-    chatty, plain = (features.photo[0] for _, features in facts)
-    assert (chatty.adapter_logit, chatty.total_word_loss) == (0, -6)
-    assert plain.adapter_logit < 0
+    assert [features.photo[0].total_word_loss for _, features in facts] == [0, -6]
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,8 @@ Replies = Iterator[Sequence[Result | GroundnliError] | GroundnliError]
 
 Style = Literal["plain", "chatty", "negated"]
 """A chatty statement is worded as a chat model's answer. The adapter is sure of many errors in
-those, so only the untouched model is asked. Of a negated one, only the adapter is."""
+those, and the likelihoods say little, so only the untouched model's margins are read. Of a negated
+one, only the adapter is asked."""
 
 DOUBTFUL_BELOW: dict[Preset, float] = {"fast": 1, "balanced": 2.4, "accurate": math.inf}
 """A logit of the adapter. Below it, the untouched model is asked too."""
@@ -195,7 +196,9 @@ def _with_likelihoods(
     """Margins and word likelihoods first, and then the phrases of the doubtful statements."""
     model: Likelihoods = config.backends.vision_with(Likelihoods)
     queries = [
-        Query(photo, [question_about(s.text) for s in own], [s.words for s in own])
+        Query(
+            photo, [question_about(s.text) for s in own], [s.words for s in own if not s.is_chatty]
+        )
         for photo, own in zip(photos, statements, strict=True)
     ]
     replies = model.weigh(queries, CAPTION_REQUEST)
@@ -204,7 +207,9 @@ def _with_likelihoods(
             yield reply
             continue
         found = [PhotoFeatures(m, min_phrase_margin=m, phrases_skipped=True) for m in reply.margins]
-        found = list(map(_with_word_gains, found, own, reply.logprobs, reply.blank_logprobs))
+        weighed = [n for n, statement in enumerate(own) if not statement.is_chatty]
+        for n, *logprobs in zip(weighed, reply.logprobs, reply.blank_logprobs, strict=True):
+            found[n] = _with_word_gains(found[n], own[n], *logprobs)
         doubtful = [n for n, features in enumerate(found) if features.margin < SKIP_PHRASES_FROM]
         phrases = list(dict.fromkeys(flatten(own[n].phrases for n in doubtful)))
         query = Query(photo, list(map(brief_question_about, phrases)))

@@ -65,10 +65,10 @@ class PhotoFeatures:
         """The model's answers count only as far as a photo could show the fact, and by its style.
 
         The untouched model takes most of a painstaking description for false, so there the adapter
-        decides. In a chat model's answers, the untouched model finds the errors best.
+        decides. In a chat model's answers, the untouched model's margins find the errors best.
         """
         margin, phrases = _finite(self.margin), _finite(self.min_phrase_margin)
-        plain = 1 - self.detailed
+        plain, caption = 1 - self.detailed, (1 - self.detailed) * (1 - self.chatty)
         answers = {
             "adapter_logit": self.adapter_logit * (1 - self.chatty),
             "min_word_logit": self.min_word_logit * (1 - self.chatty),
@@ -79,8 +79,8 @@ class PhotoFeatures:
             "phrases_skipped": self.phrases_skipped * plain,
             "chatty_margin": margin * self.chatty,
             "chatty_phrase_margin": phrases * self.chatty,
-            "mean_word_gain": self.mean_word_gain * plain,
-            "total_word_loss": self.total_word_loss * plain,
+            "mean_word_gain": self.mean_word_gain * caption,
+            "total_word_loss": self.total_word_loss * caption,
         }
         # The odds are squared, since a slight doubt of the classifier's means little.
         unseeable = self.unseeable**2 / (self.unseeable**2 + (1 - self.unseeable) ** 2)
