@@ -145,6 +145,11 @@ def test_an_answer_before_a_comma_still_gets_its_question():
     assert statements("Blue, I think.", "What colour is the car?")[0] == "The car is blue."
 
 
+@pytest.mark.parametrize("text", ["Here is a well.", "Below is the can.", "Here is a label."])
+def test_a_polite_word_that_names_a_thing_is_checked(text):
+    assert statements(f"Well, I can help. {text}") == [text]
+
+
 def test_a_courtesy_or_a_heading_is_not_taken_for_the_answer():
     assert statements("Sure!\n## Description\nRed", "What colour is the car?") == [
         "The car is red."

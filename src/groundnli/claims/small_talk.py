@@ -3,6 +3,8 @@
 A heading or a courtesy must consist wholly of listed words. With one other word, it is judged.
 """
 
+from itertools import pairwise
+
 from groundnli.claims.overlap import words_in
 from groundnli.claims.wording import FUNCTION_WORDS
 
@@ -30,6 +32,8 @@ _COURTESY_WORDS = _COURTESY_OPENERS | set(
     brief quick concise objective requested request given apologize confusion afraid don t hesitate
     reach out go very much clarification something""".split()
 )
+_ALSO_THINGS = frozenset({"well", "can", "will", "tag", "label"})
+_BEFORE_A_THING = frozenset("a an the my your his her its their".split())
 
 
 def names_a_section(heading: str) -> bool:
@@ -44,5 +48,6 @@ def is_courtesy(sentence: str) -> bool:
     """As "Sure!" and "Let me know if you need more" are."""
     words = words_in(sentence)
     others = set(words) - _COURTESY_WORDS - _SECTION_WORDS - FUNCTION_WORDS
+    others |= {b for a, b in pairwise(words) if a in _BEFORE_A_THING and b in _ALSO_THINGS}
     is_denial = len(words) > 1 and words[0] == "no" and words[1] != "problem"
     return bool(words) and words[0] in _COURTESY_OPENERS and not others and not is_denial
