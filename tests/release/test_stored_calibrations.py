@@ -67,3 +67,13 @@ def test_a_calibration_of_another_model_reads_only_that_models_margins():
     assert weights["margin"] == pytest.approx(0.2, abs=0.05)
     assert weights["min_phrase_margin"] == pytest.approx(0.3, abs=0.05)
     assert "mean_word_gain" not in weights
+
+
+@pytest.mark.parametrize("release", ["12bf18f"])
+def test_a_migrated_calibration_supports_no_value_that_the_premise_lacks():
+    old = json.loads(Path("premise.json").read_text())
+    old["heads"]["premise"]["bias"]["entailment"] -= 4  # Alone, this fits a cut-off of 0.42.
+    Path("mine.json").write_text(json.dumps(old))
+    calibration = load_calibration(Path("mine.json"))
+    capped = {"entailment": 0.5, "neutral": 0.5, "contradiction": 0}
+    assert calibration.facts["premise"].cut_offs.label(capped) == "neutral"

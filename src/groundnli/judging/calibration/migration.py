@@ -180,4 +180,6 @@ def _imitating(
     for label in FITTED_LABELS:
         share = np.mean([likeliest(target) == label for _, target in pairs])
         cut_offs[str(label)] = np.quantile([own[label] for own in said], 1 - share).round(3)
+    # The rules that forbid Supported cap the support at one half, so less would let those pass.
+    cut_offs["entailment"] = max(0.5, cut_offs["entailment"])
     return FactModel(weights=model.weights, cut_offs=CutOffs(**cut_offs), cases=cases)
