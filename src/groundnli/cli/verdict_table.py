@@ -11,7 +11,7 @@ from rich.text import Text
 
 from groundnli.cli.terminal import plain, print_line, stdout
 from groundnli.core.examples import SOURCE_NAMES, Source
-from groundnli.core.labels import Probabilities, stance
+from groundnli.core.labels import Label, Probabilities, figure_for, stance
 from groundnli.core.parts import Part
 from groundnli.core.verdicts import Verdict
 
@@ -49,7 +49,7 @@ def print_verdicts(verdicts: Iterable[Verdict]) -> None:
         for row in rows:
             notes = {"fails at": ", ".join(row.failed), "rests on": row.passage}
             lines = [plain(f"  {name}: {note}", "dim") for name, note in notes.items() if note]
-            said = (_said(row.evidence[s]) if s in row.evidence else Text() for s in sources)
+            said = (_of_source(row.evidence.get(source)) for source in sources)
             table.add_row(
                 Text("\n").join([plain(row.lead + row.claim), *lines]), row.outcome, *said
             )
@@ -92,7 +92,9 @@ def _part_row(verdict: Verdict, part: Part) -> _Row:
     claim = verdict.example.claim
     return _Row(
         claim[part.start : part.end],
-        _said(part.probabilities) if part.probabilities else _named(part.mark),
+        _said(part.label, part.probabilities)
+        if part.kind == "fact" and part.label
+        else _named(part.mark),
         "- ",
         part.evidence,
         [claim[start:end] for start, end in part.failed if (start, end) != (part.start, part.end)],
@@ -114,7 +116,7 @@ def _passage(verdict: Verdict, part: Part) -> str:
 def _outcome(verdict: Verdict) -> Text:
     if verdict.label is None or verdict.error is not None:
         return plain(f"error: {verdict.error}", "red")
-    said = _said(verdict.probabilities) if verdict.probabilities else _named(verdict.label)
+    said = _said(verdict.label, verdict.probabilities)
     said.stylize("bold")
     return said
 
@@ -123,9 +125,17 @@ def _named(mark: str) -> Text:
     return Text(mark, _STYLES.get(mark, "dim"))
 
 
-def _said(probabilities: Probabilities) -> Text:
+def _of_source(probabilities: Probabilities | None) -> Text:
+    if not probabilities:
+        return Text()
     label = stance(probabilities)
-    return Text(f"{label} {probabilities[label]:.0%}", _STYLES[label])
+    return _named(label) if label == "neutral" else _said(label, probabilities)
+
+
+def _said(label: Label, probabilities: Probabilities | None) -> Text:
+    if not probabilities:
+        return _named(label)
+    return Text(f"{label} {figure_for(label, probabilities)}", _STYLES[label])
 
 
 def _disagreement(row: _Row) -> str:

@@ -56,6 +56,13 @@ def stance(probabilities: Probabilities) -> Label:
     return label if probabilities[label] > 0.5 else "neutral"
 
 
+def figure_for(label: Label, probabilities: Probabilities) -> str:
+    """Neutral also means torn between true and false, where its own probability is small."""
+    if label == "neutral":
+        return f"(support {probabilities['entailment']:.0%})"
+    return f"{probabilities[label]:.0%}"
+
+
 def likeliest(probabilities: Probabilities) -> Label:
     return max(LABELS, key=probabilities.__getitem__)
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from groundnli.core.errors import PhotoError
 from groundnli.core.examples import Example, Photo
-from groundnli.core.labels import gold_name, in_words
+from groundnli.core.labels import figure_for, gold_name, in_words
 from groundnli.core.verdicts import Verdict
 from groundnli.formats.photos import as_jpeg
 from groundnli.reports.tables import Table
@@ -72,7 +72,7 @@ class Report:
 
 def said(verdict: Verdict) -> str:
     if verdict.label and verdict.probabilities:
-        return f"{in_words(verdict.label)} ({verdict.probabilities[verdict.label]:.0%})"
+        return f"{in_words(verdict.label)} {figure_for(verdict.label, verdict.probabilities)}"
     return in_words(verdict.label or "")
 
 

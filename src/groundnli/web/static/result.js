@@ -98,7 +98,11 @@ function repair(text) {
 function detailOf(part, { text, premise, toExplain, signal }) {
   const said = Object.entries(part.evidence ?? {}).map(([source, probabilities]) => {
     const [top, share] = Object.entries(probabilities).sort((a, b) => b[1] - a[1])[0];
-    return element("p", {}, `${SOURCES[source]}: `, word(top), ` (${percent(share)})`);
+    // As in the terminal, a source takes a side only if that is more likely than not.
+    const stance = share > 0.5 ? top : "neutral";
+    const figure =
+      stance === "neutral" ? `support ${percent(probabilities.entailment)}` : percent(share);
+    return element("p", {}, `${SOURCES[source]}: `, word(stance), ` (${figure})`);
   });
   const failed = (part.failed ?? []).map((span) => slice(text, ...span)).join(", ");
   return element(
@@ -108,7 +112,7 @@ function detailOf(part, { text, premise, toExplain, signal }) {
     !part.probabilities && hint(`This means: ${MEANINGS[kindOf(part)]}.`),
     part.error && warning(part.error),
     Object.entries(part.probabilities ?? {}).map(bar),
-    part.conflict && warning("The photo and your text disagree. The surer of them decides."),
+    part.conflict && warning("The photo and your text disagree about this."),
     said,
     failed && hint(`Least supported: ${failed}`),
     part.passages && passage(premise, part.passages[0], part.rests_on ?? []),
