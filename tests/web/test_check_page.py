@@ -177,6 +177,15 @@ def test_a_fact_shows_its_passage_and_its_print_and_a_refusal_looks_different(op
     assert is_usable(page)
 
 
+def test_an_unsure_source_takes_no_side(opened):
+    unsure = {"entailment": 0.45, "neutral": 0.15, "contradiction": 0.4}
+    fact = {"start": 0, "end": 4, "kind": "fact", "label": "neutral", "evidence": {"image": unsure}}
+    verdict = {"label": "neutral", "parts": [fact]}
+    opened.route("**/v1/check", lambda route: route.fulfill(json={"verdicts": [verdict]}))
+    check(opened, "Fact")
+    expect(opened.locator("#detail")).to_contain_text("The photo: Can't tell (support 45%)")
+
+
 def test_several_passages_reach_the_judge_as_a_list(page, serve):
     page.goto(serve()[0])
     page.get_by_label("Text that you trust").fill("One.")
